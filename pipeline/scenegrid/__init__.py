@@ -1,0 +1,1 @@
+"""A benchmark of how well language models write fiction."""

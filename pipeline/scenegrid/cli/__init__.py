@@ -1,0 +1,71 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` stays quick."""
+
+import io
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scenegrid.errors import UserError
+from scenegrid.project import Project
+
+# Each is the `command` in the module of that name.
+_COMMANDS = (
+    "demo",
+    "init",
+    "check",
+    "plan",
+    "run",
+    "import",
+    "retract",
+    "score",
+    "export",
+    "build",
+    "serve",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = import_module(f"scenegrid.cli.{module}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            failure = click.ClickException(str(error))
+            failure.exit_code = error.exit_code  # type: ignore[misc]
+            raise failure from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}.") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "root",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    help="The benchmark's folder, which holds data/.",
+)
+@click.version_option(package_name="scenegrid")
+@click.pass_context
+def main(ctx: click.Context, root: Path) -> None:
+    """Measure how well language models write fiction, and publish the grid."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    ctx.obj = Project(root)

@@ -1,0 +1,51 @@
+"""The kinds of value that definition files hold."""
+
+import hashlib
+import json
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from scenegrid import limits
+
+
+class Entry(BaseModel):
+    """A table in a definition file. A misspelt key is a mistake, never ignored."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        allow_inf_nan=False,
+        str_strip_whitespace=True,
+        defer_build=True,
+    )
+
+
+def key_of(*parts: object) -> str:
+    """A short, stable hash. Ledgers hold these, so the recipe is part of the ledger format."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _trim_lines(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.splitlines())
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("holds a line break or an invisible character; type it again")
+    return text
+
+
+# Whitespace is normalised so that re-wrapping a file retires nothing.
+_Text = Annotated[str, Field(min_length=1, max_length=limits.FIELD_CHARACTERS)]
+Prose = Annotated[_Text, AfterValidator(_one_line)]
+Lines = Annotated[_Text, AfterValidator(_trim_lines)]
+Name = Annotated[
+    str, Field(min_length=1, max_length=limits.NAME_CHARACTERS), AfterValidator(_printable)
+]
+Keyword = Annotated[Name, AfterValidator(str.lower)]

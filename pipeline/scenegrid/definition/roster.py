@@ -1,0 +1,108 @@
+"""models.toml: who writes, who judges, and how each is reached."""
+
+import re
+from functools import cached_property
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from scenegrid.definition.fields import Entry, Keyword, Name
+
+Api = Literal["anthropic", "openai", "gemini", "xai", "ollama", "openai-compatible"]
+
+_MAKERS_API = {"anthropic": "anthropic", "openai": "openai", "google": "gemini", "xai": "xai"}
+_HOMES = {
+    "anthropic": "https://api.anthropic.com/v1",
+    "openai": "https://api.openai.com/v1",
+    "gemini": "https://generativelanguage.googleapis.com/v1beta",
+    "xai": "https://api.x.ai/v1",
+    "ollama": "http://localhost:11434",
+}
+_KEY_VARIABLES = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "openai": "OPENAI_API_KEY",
+    "gemini": "GEMINI_API_KEY",
+    "xai": "XAI_API_KEY",
+}
+
+
+def _is_loopback(url: str) -> bool:
+    return bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1", urlsplit(url).hostname or ""))
+
+
+def _filled_in() -> Any:
+    """The default of a field whose validator works it out from the fields above it."""
+    return Field(default=None, validate_default=True)
+
+
+class Price(Entry):
+    """US dollars per million tokens."""
+
+    input: Annotated[float, Field(ge=0)]
+    output: Annotated[float, Field(ge=0)]
+
+
+class Model(Entry):
+    id: Name
+    name: Name | None = None
+    provider: Keyword
+    roles: Annotated[list[Literal["writer", "judge"]], Field(min_length=1)]
+    api: Api = _filled_in()
+    base_url: str = _filled_in()
+    key_env: str | None = _filled_in()
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 8
+    max_tokens: Annotated[int, Field(ge=16, le=1_000_000)] = 4000
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = 600
+    adult: bool = True
+    version: Name | None = None
+    price: Price | None = None
+
+    @field_validator("api", mode="before")
+    @classmethod
+    def _makers_own_api(cls, api: object, known: ValidationInfo) -> object:
+        if api is None and known.data.get("provider") not in _MAKERS_API:
+            raise ValueError(f"is required unless provider is one of {', '.join(_MAKERS_API)}")
+        return api or _MAKERS_API[known.data["provider"]]
+
+    @field_validator("base_url", mode="before")
+    @classmethod
+    def _server_address(cls, url: object, known: ValidationInfo) -> str:
+        home = _HOMES.get(known.data.get("api", ""))
+        if url is None:
+            if home is None:
+                raise ValueError("is required for this api, as in http://localhost:8000/v1")
+            return home
+        parts = urlsplit(url.strip() if isinstance(url, str) else "")
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("must be an address that starts with http:// or https://")
+        if parts.username or parts.query or parts.fragment:
+            raise ValueError("must hold no password or query; name the key's variable in key_env")
+        # A bare host takes the path that the API has at home, such as /v1.
+        path = parts.path.rstrip("/") or urlsplit(home or "").path
+        return f"{parts.scheme}://{parts.netloc}{path}"
+
+    @field_validator("key_env", mode="before")
+    @classmethod
+    def _key_variable(cls, variable: object, known: ValidationInfo) -> object:
+        if variable is not None:
+            if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", str(variable)):
+                raise ValueError("must name a variable, such as MY_API_KEY, and not hold the key")
+            return variable
+        api, url = known.data.get("api"), known.data.get("base_url")
+        if api not in _KEY_VARIABLES or url is None:
+            return None
+        if urlsplit(url)[:2] != urlsplit(_HOMES[api])[:2] and not _is_loopback(url):
+            raise ValueError(
+                f"is required with this base_url, so that {_KEY_VARIABLES[api]} "
+                "is never sent to another host by accident"
+            )
+        return _KEY_VARIABLES[api]
+
+    @cached_property
+    def on_this_machine(self) -> bool:
+        return _is_loopback(self.base_url)
+
+
+class Roster(Entry):
+    models: Annotated[list[Model], Field(alias="model")] = []

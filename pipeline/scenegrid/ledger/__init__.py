@@ -1,0 +1,1 @@
+"""The only state: append-only JSON Lines in data/ledger/."""

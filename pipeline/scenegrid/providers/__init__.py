@@ -1,0 +1,1 @@
+"""Reaching models: one small adapter per wire format, one client, and prices."""

@@ -1,0 +1,71 @@
+"""A request, a reply and a failure, in our terms. Adapters translate to and from these."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    system: str
+    prompt: str
+    max_tokens: int
+    schema: dict[str, Any] | None = None
+    private: bool = False
+    """For adult beats: a failure must not repeat the provider's words, which may quote ours."""
+
+
+class Stop(Enum):
+    COMPLETE = auto()
+    TRUNCATED = auto()
+    REFUSED = auto()
+    UNUSABLE = auto()
+    """Delivered, but over the size limit or ended for another reason, known or not."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input: int = 0
+    """All input tokens, those read from or written to a cache included."""
+    output: int = 0
+    """All output tokens, reasoning included."""
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    stop: Stop
+    text: str = ""
+    """The answer alone: no reasoning, no key, and always encodable as UTF-8."""
+    reason: str = ""
+    """The provider's own short code for the stop. Never free text."""
+    version: str | None = None
+    """The version that answered, in its plain spelling; None where the reply doesn't say."""
+    usage: Usage | None = None
+    """None where the provider gave no usable count."""
+    billed: float | None = None
+    """US dollars, where the reply itself states its cost."""
+
+
+class Scope(Enum):
+    """How far a failure reaches."""
+
+    TRANSIENT = auto()
+    """Worth another try: a throttle, an outage, a garbled body."""
+    REQUEST = auto()
+    """This request was rejected; others may pass."""
+    MODEL = auto()
+    """The model is unknown, retired or closed to this key."""
+    ACCOUNT = auto()
+    """The key is bad or the credit is gone, for every model that shares the key and server."""
+
+
+class Failure(Exception):
+    """No reply. Its message is one short line, safe to print and to store."""
+
+    def __init__(self, scope: Scope, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.scope = scope
+        self.wait = wait

@@ -1,0 +1,182 @@
+"""The shape of grid.json. What is unknown is None. A `source` of None means our own beats."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict
+
+from scenegrid.definition.beats import ControlKind
+from scenegrid.definition.benchmark import Family
+
+# Rounding keeps the last bits of a float out of the published bytes; adding 0.0 clears a -0.0.
+Figure = Annotated[float, AfterValidator(lambda value: round(value, 6) + 0.0)]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+class Cell(Shape):
+    """One model on one axis. A cell that is not measured is absent."""
+
+    model: str
+    provider: str
+    version: str
+    source: str | None
+    axis: str
+    n: int
+    passages: int
+    beats: int
+    mean: Figure
+    score: Figure
+    provisional: bool
+    low: Figure | None
+    high: Figure | None
+    levelled: Figure | None
+    levelled_low: Figure | None
+    levelled_high: Figure | None
+    rank_best: int | None
+    rank_worst: int | None
+    sound: bool
+    """Levelled, not provisional, and on enough beats to be compared (content axes too)."""
+    unrated_share: Figure
+    """The share of its verdicts that were refused or given up, from 0 to 1."""
+
+
+class Writer(Shape):
+    """A row of the grid."""
+
+    model: str
+    name: str
+    provider: str
+    source: str | None
+    version: str | None
+    """None for a model on the roster that has never answered."""
+    verified: bool
+    """False where the provider only echoed a name, or the version was declared or imported."""
+
+
+class GridAxis(Shape):
+    id: str
+    family: Family
+
+
+class Estimate(Shape):
+    """A figure with its 95% interval."""
+
+    value: Figure
+    low: Figure
+    high: Figure
+
+
+class Pairing(Shape):
+    """Who judged whom, in the observations that count."""
+
+    judge_provider: str
+    writer_provider: str
+    observations: int
+
+
+class ControlResult(Shape):
+    kind: ControlKind
+    pairs: int
+    passed: int
+
+
+class ControlRound(Shape):
+    round: int
+    pairs: int
+    passed: int
+    mean: Figure | None
+    """The mean score that the judge gave the sound passages."""
+
+
+class JudgeAudit(Shape):
+    """One version of one judge."""
+
+    judge: str
+    name: str
+    provider: str
+    version: str
+    observations: int
+    leniency: Figure | None
+    """Points above the panel's average, over all axes. A harsh judge is below zero."""
+    leniency_by_axis: dict[str, Figure]
+    valid: int
+    refused: int
+    invalid: int
+    truncated: int
+    controls: list[ControlResult]
+    """By kind of twin, in the newest round of controls. Empty where none were sent."""
+    control_rounds: list[ControlRound]
+    flags: list[Literal["failing", "fall", "drift"]]
+    """Failing: it passed too few pairs. Fall: fewer than before. Drift: its scores moved."""
+
+
+class ProviderShift(Shape):
+    provider: str
+    shift: Figure | None
+    """The mean of levelled minus score over the provider's cells."""
+
+
+class WriterLength(Shape):
+    model: str
+    median_words: Figure
+    on_target: Figure | None
+    """The share of passages within 20% of the target. None for imports, which have no target."""
+
+
+class AxisAgreement(Shape):
+    axis: str
+    alpha: Figure | None
+    """Krippendorff's alpha (interval) between judges, after levelling."""
+    writers: Figure | None
+    """This and the next three are shares of the ratings' variance, and add up to 1."""
+    beats: Figure | None
+    drafts: Figure | None
+    judges: Figure | None
+
+
+class Audit(Shape):
+    """The evidence on the judges of one source."""
+
+    source: str | None
+    own_provider: int
+    """Observations in the grid from the writer's own provider. It must be 0."""
+    dropped: int
+    """Own-provider observations that scoring left out."""
+    pairings: list[Pairing]
+    judges: list[JudgeAudit]
+    shifts: list[ProviderShift]
+    unlevelled_axes: list[str]
+    """Measured axes whose judges share no passages, so that leniency can't be known."""
+    lengths: list[WriterLength]
+    length_slope: Estimate | None
+    """Points gained per extra 100 words, with writer and beat held fixed."""
+    position_slope: Estimate | None
+    """Points gained per place later in the shuffled order, with writer and beat held fixed."""
+    agreement: list[AxisAgreement]
+
+
+class Grid(Shape):
+    format: Literal[1] = 1
+    recalibrated: AwareDatetime | None
+    """The time of the newest observation in the grid."""
+    simulated: bool
+    observations: int
+    dropped: int
+    """Own-provider observations that scoring left out."""
+    axes: list[GridAxis]
+    writers: list[Writer]
+    cells: list[Cell]
+    audits: list[Audit]
+    """One for each source that has observations, our own first."""
+
+    def to_json(self) -> str:
+        """The bytes of grid.json, for `score --json` and the site alike."""
+        return self.model_dump_json(indent=1) + "\n"
