@@ -1,8 +1,8 @@
 """The ledger's format: one of these records to a line. Fields that are None are left out."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 FORMAT = 1
 
@@ -17,7 +17,7 @@ class _Part(BaseModel):
 
 
 class _Record(_Part):
-    format: Literal[1]
+    format: Literal[1] = 1
     kind: str
     run: str
     """The run, import or retraction that wrote it, which also names its files."""
@@ -49,26 +49,26 @@ class _Reply(_Call):
 
 
 class Probe(_Reply):
-    kind: Literal["probe"]
+    kind: Literal["probe"] = "probe"
 
 
 class Loss(_Call):
     """A call that may have been billed though no reply arrived, at its worst case."""
 
-    kind: Literal["loss"]
+    kind: Literal["loss"] = "loss"
 
 
 class Version(_Record):
     """From now on, this is the model's current version."""
 
-    kind: Literal["version"]
+    kind: Literal["version"] = "version"
     model: str
     version: str
     verified: bool
 
 
 class Passage(_Reply):
-    kind: Literal["passage"]
+    kind: Literal["passage"] = "passage"
     outcome: Literal["written", "declined", "truncated", "empty", "unusable"]
     passage: str
     beat: str
@@ -98,15 +98,21 @@ class _Judgement(_Reply):
     leaks: list[str] | None = None
     scores: Scores | None = None
 
+    @model_validator(mode="after")
+    def _valid_means_scored(self) -> Self:
+        if self.outcome == "valid" and not (self.attempt and self.scores):
+            raise ValueError("a valid verdict needs `attempt` and `scores`")
+        return self
+
 
 class Verdict(_Judgement):
-    kind: Literal["verdict"]
+    kind: Literal["verdict"] = "verdict"
 
 
 class ControlVerdict(_Judgement):
     """A verdict on a control passage, whose key is in `passage`."""
 
-    kind: Literal["control"]
+    kind: Literal["control"] = "control"
     asked: str
 
 
@@ -131,14 +137,14 @@ class Item(_Part):
 
 
 class BatchIntent(_Record):
-    kind: Literal["batch-intent"]
+    kind: Literal["batch-intent"] = "batch-intent"
     batch: str
     model: str
     items: list[Item]
 
 
 class BatchSubmitted(_Record):
-    kind: Literal["batch-submitted"]
+    kind: Literal["batch-submitted"] = "batch-submitted"
     batch: str
     remote: str
 
@@ -146,12 +152,12 @@ class BatchSubmitted(_Record):
 class BatchClosed(_Record):
     """Every result is filed. Items without one are owed again."""
 
-    kind: Literal["batch-closed"]
+    kind: Literal["batch-closed"] = "batch-closed"
     batch: str
 
 
 class RunEnded(_Record):
-    kind: Literal["run"]
+    kind: Literal["run"] = "run"
     outcome: Literal["finished", "budget", "deadline", "interrupted"]
     problems: list[str]
 
@@ -159,7 +165,7 @@ class RunEnded(_Record):
 class Rating(_Record):
     """One judge's imported scores for one passage. It counts once its Import record exists."""
 
-    kind: Literal["rating"]
+    kind: Literal["rating"] = "rating"
     source: str
     model: str
     provider: str
@@ -177,7 +183,7 @@ class Rating(_Record):
 class Import(_Record):
     """Written last, so that an import is all or nothing."""
 
-    kind: Literal["import"]
+    kind: Literal["import"] = "import"
     source: str
     sha256: str
 
@@ -185,7 +191,7 @@ class Import(_Record):
 class Retraction(_Record):
     """Withdraws matching records that were written before it. What they cost still counts."""
 
-    kind: Literal["retraction"]
+    kind: Literal["retraction"] = "retraction"
     target: Literal["run", "import", "judge", "version"]
     name: str
     """The id of the run or import, or of the model."""
@@ -210,5 +216,5 @@ Record = (
 )
 
 KINDS: dict[str, type[Record]] = {
-    get_args(shape.model_fields["kind"].annotation)[0]: shape for shape in get_args(Record)
+    shape.model_fields["kind"].default: shape for shape in get_args(Record)
 }

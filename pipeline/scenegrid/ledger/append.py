@@ -1,0 +1,100 @@
+"""Writing to the ledger. Each run has files of its own, so that runs merge without conflicts."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from io import FileIO
+from pathlib import Path
+from typing import Self, TypedDict
+
+from filelock import FileLock, Timeout
+
+from scenegrid import limits
+from scenegrid.errors import BusyError
+from scenegrid.ledger.records import Record
+from scenegrid.project import Project
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_run_id(kind: str, time: datetime) -> str:
+    return f"{time:%Y%m%dT%H%M%SZ}-{kind}-{secrets.token_hex(3)}"
+
+
+def file_name(run: str, part: int) -> str:
+    return f"{run}-{part:03}.jsonl"
+
+
+@contextmanager
+def exclusive(project: Project) -> Iterator[None]:
+    """Held by whatever appends, from before it reads the ledger."""
+    lock = FileLock(project.data / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise BusyError(
+            f"Another scenegrid run is already using {project.data}. Try again when it has ended."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class Stamp(TypedDict):
+    run: str
+    time: datetime
+
+
+class Appender:
+    """Hands each record to the operating system at once, so that a kill loses none."""
+
+    def __init__(self, folder: Path, run: str, now: Callable[[], datetime] = utc_now) -> None:
+        self.run = run
+        self._folder = folder
+        self._now = now
+        self._file: FileIO | None = None
+        self._parts = 0
+        self._size = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def stamp(self) -> Stamp:
+        return {"run": self.run, "time": self._now()}
+
+    def append(self, record: Record) -> None:
+        line = record.model_dump_json(exclude_none=True).encode() + b"\n"
+        if self._size + len(line) > limits.LEDGER_FILE_BYTES:
+            self._close()
+        if self._file is None:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._parts += 1
+            self._file = FileIO(self._folder / file_name(self.run, self._parts), "x")
+        self._size += len(line)
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+        except OSError as error:
+            # Readers forgive a torn line only at a file's end, so nothing may follow it.
+            error.filename = self._file.name
+            self._close()
+            raise
+
+    def sync(self) -> None:
+        """Make what was appended outlast a power cut too."""
+        if self._file:
+            os.fsync(self._file.fileno())
+
+    def _close(self) -> None:
+        file, self._file, self._size = self._file, None, 0
+        if file:
+            with file:
+                os.fsync(file.fileno())

@@ -1,0 +1,76 @@
+-- Which records stand today. Planning and scoring both start from these tables.
+
+-- A call stored twice (a file copied, a batch collected on two machines) counts once.
+DELETE FROM records WHERE rowid IN (
+    SELECT rowid FROM records
+    WHERE call IN (SELECT call FROM records WHERE call IS NOT NULL GROUP BY call HAVING count(*) > 1)
+    QUALIFY row_number() OVER (PARTITION BY call ORDER BY time, run, scores::VARCHAR) > 1
+);
+
+CREATE TABLE retractions AS
+SELECT DISTINCT run, time, target, name, version, reason FROM records WHERE kind = 'retraction';
+
+-- A retraction withdraws what was written before it. Costs and version changes are facts, and stay.
+UPDATE records SET retracted = true
+FROM retractions AS retraction
+WHERE records.kind IN ('passage', 'verdict', 'control', 'rating')
+    AND records.time <= retraction.time
+    AND CASE retraction.target
+        WHEN 'judge' THEN records.kind <> 'passage'
+            AND coalesce(records.judge, records.model) = retraction.name
+            AND records.version = coalesce(retraction.version, records.version)
+        WHEN 'version' THEN records.model = retraction.name AND records.version = retraction.version
+        ELSE records.run = retraction.name
+    END;
+
+CREATE TABLE versions AS
+SELECT DISTINCT model, version, verified, run, time FROM records WHERE kind = 'version';
+
+CREATE TABLE current_versions AS
+FROM versions QUALIFY row_number() OVER (PARTITION BY model ORDER BY time DESC, version) = 1;
+
+-- Every reply of a judge to today's rubric. The roster has the last word on who made a model.
+CREATE VIEW judgements AS
+SELECT
+    records.rowid AS record, kind, passage, model AS judge, version AS judge_version,
+    coalesce(roster.provider, lower(records.provider)) AS judge_provider,
+    asked, rubric, round, position, outcome, attempt, scores, call, run, time, file
+FROM records LEFT JOIN roster USING (model)
+WHERE kind IN ('verdict', 'control') AND NOT retracted AND rubric IN (SELECT rubric FROM scenes);
+
+-- One verdict for each passage and judge: the first valid one.
+CREATE TABLE verdicts AS
+SELECT record, passage, judge, judge_version, judge_provider, position, attempt, run, time
+FROM judgements
+WHERE kind = 'verdict' AND outcome = 'valid'
+QUALIFY row_number() OVER (PARTITION BY passage, judge ORDER BY time, call) = 1;
+
+-- Where a judge has replied but given no verdict. A refusal is final, and so is a third bad reply.
+CREATE TABLE unrated AS
+SELECT
+    passage, judge,
+    count(*) AS attempts,
+    count(*) FILTER (outcome = 'truncated') AS truncations,
+    bool_or(outcome = 'refused') OR count(*) >= (SELECT attempts FROM settings) AS final
+FROM judgements ANTI JOIN verdicts USING (passage, judge)
+WHERE kind = 'verdict' AND outcome <> 'valid'
+GROUP BY passage, judge;
+
+-- Every reply of a writer on the roster to one of today's prompts.
+CREATE VIEW drafts AS
+SELECT
+    passage, model, roster.provider, version, asked, scenes.beat, scenes.lead, scenes.adult,
+    round, outcome, panel, words, list_cost, call, run, time, file
+FROM records JOIN scenes USING (prompt) JOIN roster USING (model)
+WHERE kind = 'passage' AND NOT retracted AND roster.writes AND (roster.adult OR NOT scenes.adult);
+
+-- One passage for each version, beat and round. Of several (two runs merged, or an adult passage
+-- drafted again once its text was gone), it is the first that was rated, or else the newest.
+CREATE TABLE passages AS
+SELECT *, outcome = 'declined' OR passage IN (SELECT passage FROM verdicts) AS rated
+FROM drafts
+WHERE outcome IN ('written', 'declined')
+QUALIFY row_number() OVER (
+    PARTITION BY model, version, beat, round
+    ORDER BY rated DESC, epoch_us(time) * if(rated, 1, -1), call
+) = 1;
