@@ -1,0 +1,66 @@
+"""scenegrid import"""
+
+import math
+from pathlib import Path
+
+import click
+
+from scenegrid.project import Project
+
+
+def _scale(_context: click.Context, _option: click.Parameter, text: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, text.split(":"))
+    except ValueError:
+        low = high = math.nan
+    if not 0 < high - low < math.inf:
+        raise click.BadParameter("give the lowest score and then the highest, as in 1:5.")
+    return low, high
+
+
+def _axes(
+    _context: click.Context, _option: click.Parameter, texts: tuple[str, ...]
+) -> tuple[tuple[str, str], ...]:
+    pairs = [text.rpartition("=") for text in texts]
+    if not all(theirs.strip() and ours.strip() for theirs, _, ours in pairs):
+        raise click.BadParameter("give the file's axis and then ours, as in Creativity=literary.")
+    return tuple((theirs.strip(), ours.strip()) for theirs, _, ours in pairs)
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--source", metavar="NAME", required=True, help="Who made these ratings.")
+@click.option(
+    "--scale",
+    metavar="LO:HI",
+    default="0:100",
+    show_default=True,
+    callback=_scale,
+    help="The file's lowest and highest possible score.",
+)
+@click.option(
+    "--axis",
+    "axes",
+    metavar="THEIRS=OURS",
+    multiple=True,
+    callback=_axes,
+    help="Count an axis of the file as one of ours. Repeat it for each.",
+)
+@click.option("--skip-invalid", is_flag=True, help="Skip and count invalid rows; don't stop.")
+@click.pass_obj
+def command(
+    project: Project,
+    file: Path,
+    source: str,
+    scale: tuple[float, float],
+    axes: tuple[tuple[str, str], ...],
+    skip_invalid: bool,
+) -> None:
+    """Add ratings made elsewhere, from CSV or JSON Lines.
+
+    Each row of FILE has writer, writer_provider, judge, judge_provider, beat, axis and score,
+    and may have draft, version, date and text.
+    """
+    from scenegrid.ledger.importing import Terms, import_ratings
+
+    click.echo(import_ratings(project, file, Terms(source, scale, axes, skip_invalid)))

@@ -1,0 +1,93 @@
+"""An import from start to end. The work itself is in rows.sql and ratings.sql."""
+
+import mmap
+import os
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from scenegrid import limits
+from scenegrid.definition import load_definition
+from scenegrid.errors import UserError
+from scenegrid.ledger.append import exclusive, file_name, new_run_id, utc_now
+from scenegrid.ledger.database import Database, literal
+from scenegrid.ledger.importing.checks import first_invalid, require_consistency, require_ratings
+from scenegrid.ledger.importing.report import Report, tally
+from scenegrid.ledger.importing.sheet import Sheet, quoted
+from scenegrid.ledger.importing.terms import Terms, put_terms
+from scenegrid.ledger.read import Ledger
+from scenegrid.ledger.records import Import
+from scenegrid.project import Project
+
+
+def import_ratings(project: Project, path: Path, terms: Terms) -> Report:
+    """Raises UserError, with the ledger untouched, if the file can't be taken as it is."""
+    definition = load_definition(project)
+    with exclusive(project), TemporaryDirectory(prefix="scenegrid-") as scratch:
+        sheet = Sheet(path, Path(scratch))
+        ledger = Ledger(project, definition)
+        put_terms(ledger, terms, definition.benchmark)
+        sheet.load(ledger)
+        ledger.execute(f"SET VARIABLE decimal_commas = {sheet.has_decimal_commas}")
+        ledger.script(__package__, "rows.sql")
+        for twice in ledger.rows("""
+            SELECT min(theirs) AS name FROM mapped_axes
+            GROUP BY axis_key(theirs) HAVING count(DISTINCT axis) > 1"""):
+            raise UserError(f"--axis maps {quoted(twice['name'])} to two axes. Choose one.")
+        invalid = first_invalid(ledger, sheet)
+        if invalid and not terms.skip_invalid:
+            raise sheet.error(
+                f"{invalid.first}\nNothing was imported. To leave out the invalid rows "
+                f"({invalid.rows:,} in all), add --skip-invalid."
+            )
+        ledger.script(__package__, "ratings.sql")
+        require_ratings(ledger, sheet, invalid)
+        require_consistency(ledger, sheet)
+        now = utc_now()
+        report = tally(ledger, new_run_id("import", now), invalid)
+        if report.run:
+            record = Import(run=report.run, time=now, source=report.source, sha256=sheet.sha256)
+            lines = Path(scratch, "lines")
+            _write_lines(ledger, record, lines)
+            _move_in(project, record.run, lines)
+        return report
+
+
+def _write_lines(database: Database, record: Import, path: Path) -> None:
+    shared = record.model_copy(update={"kind": "rating"}).model_dump_json(exclude={"sha256"})
+    database.execute(f"""
+        COPY (SELECT {literal(shared[:-1] + ",")} || fields || '}}' FROM rating_fields ORDER BY row)
+        TO {literal(path)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')""")
+    with path.open("ab") as file:
+        file.write(record.model_dump_json().encode() + b"\n")
+
+
+def _move_in(project: Project, run: str, lines: Path) -> None:
+    """The last file holds the Import record, without which the others count for nothing."""
+    # Beside the ledger, so that each move is a rename.
+    with TemporaryDirectory(prefix=".import-", dir=project.data) as aside:
+        Path(aside, ".gitignore").write_bytes(b"*\n")
+        parts = _split(lines, Path(aside), run)
+        project.ledger.mkdir(exist_ok=True)
+        try:
+            for part in parts:
+                shutil.move(part, project.ledger / part.name)
+        except BaseException:
+            for part in reversed(parts):
+                (project.ledger / part.name).unlink(missing_ok=True)
+            raise
+
+
+def _split(lines: Path, folder: Path, run: str) -> list[Path]:
+    parts: list[Path] = []
+    with lines.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as whole:
+        start = 0
+        while start < len(whole):
+            end = whole.rfind(b"\n", start, start + limits.LEDGER_FILE_BYTES) + 1
+            parts.append(folder / file_name(run, len(parts) + 1))
+            with parts[-1].open("xb") as part:
+                part.write(whole[start:end])
+                part.flush()
+                os.fsync(part.fileno())
+            start = end
+    return parts

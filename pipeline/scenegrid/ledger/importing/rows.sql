@@ -1,0 +1,171 @@
+-- What each row of the file means, or why it is skipped.
+-- Values repeat, so each distinct one is read once and joined back.
+
+CREATE MACRO trimmed(value) AS nullif(
+    regexp_replace(nfc_normalize(value), '^[\s\pZ\x{200B}\x{FEFF}]+|[\s\pZ\x{200B}\x{FEFF}]+$', '', 'g'),
+    ''
+);
+CREATE MACRO tidied(value) AS regexp_replace(trimmed(value), '\pZ+', ' ', 'g');
+CREATE MACRO axis_key(value) AS rtrim(lower(tidied(value)), '.:');
+-- A spreadsheet or data frame may turn draft 1 into 1.0.
+CREATE MACRO numbered(value) AS
+if(suffix(value, '.0'), regexp_replace(value, '^(\d+)\.0$', '\1'), value);
+
+-- Only the names that need tidying or can't be used.
+CREATE TABLE odd_names AS
+SELECT
+    typed, tidied(typed) AS name,
+    CASE
+        WHEN length(name) > name_characters
+            THEN format('is over {:,} characters long. Shorten it', name_characters)
+        -- Joiners are part of Persian spelling and of emoji.
+        WHEN regexp_matches(name, '[^\PC\x{200C}\x{200D}]')
+            THEN 'holds a line break or an invisible character. Type it again'
+    END AS problem
+FROM terms, (
+    SELECT writer FROM cells UNION SELECT writer_provider FROM cells
+    UNION SELECT judge FROM cells UNION SELECT judge_provider FROM cells
+    UNION SELECT version FROM cells UNION SELECT beat FROM cells UNION SELECT draft FROM cells
+) AS names(typed)
+WHERE name IS DISTINCT FROM typed OR problem IS NOT NULL;
+
+CREATE TABLE their_axes AS
+SELECT
+    typed, tidied(typed) AS name,
+    coalesce(mapped.axis, namesake.axis) AS axis,
+    -- Mapping an adult axis to another one doesn't make its passages fit to publish.
+    coalesce(namesake.adult OR mapped.axis IN (SELECT axis FROM our_axes WHERE adult), false) AS adult
+FROM (SELECT DISTINCT axis AS typed FROM cells)
+LEFT JOIN (SELECT DISTINCT axis_key(theirs) AS key, axis FROM mapped_axes) AS mapped
+    ON mapped.key = axis_key(typed)
+LEFT JOIN our_axes AS namesake ON namesake.axis = axis_key(typed);
+
+CREATE TABLE their_scores AS
+WITH numbers AS (
+    SELECT typed, translate(trimmed(typed), ',−', '.-') AS digits
+    FROM (SELECT DISTINCT score AS typed FROM cells)
+)
+SELECT
+    typed,
+    TRY_CAST(digits AS DOUBLE) AS number,
+    -- Adding zero turns -0 into 0.
+    round((number - low) / (high - low) * 100, 6) + 0 AS score,
+    CASE
+        WHEN NOT regexp_full_match(digits, '[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?') OR number IS NULL
+            THEN 'is not a number. Correct it, or leave it empty'
+        WHEN regexp_full_match(digits, '[+-]?[1-9]\d{0,2}\.\d{3}')
+            AND number * 1000 BETWEEN low AND high
+            AND (contains(typed, ',') OR getvariable('decimal_commas'))
+            THEN 'could be thousands or a decimal. Write it without a separator, or add a decimal 0'
+        WHEN number NOT BETWEEN low AND high
+            THEN printf('is outside the scale %g:%g. Correct it or --scale', low, high)
+    END AS problem
+FROM numbers, terms
+WHERE digits IS NOT NULL;
+
+CREATE TABLE their_dates AS
+WITH parts AS (
+    SELECT
+        typed, tidied(typed) AS written,
+        regexp_extract(
+            written,
+            '(?i)^(.*?)(?:(?:T|,? )(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?) ?([AP]M)? ?(?:Z|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?)?$',
+            ['day', 'clock', 'half', 'zone']
+        ) AS part
+    FROM (SELECT DISTINCT date AS typed FROM cells)
+    WHERE written IS NOT NULL
+), days AS (
+    SELECT
+        part.day AS typed_day,
+        try_strptime(part.day, [
+            '%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%d.%m.%Y', '%d %b %Y', '%d %B %Y', '%d-%b-%Y',
+            '%b %d, %Y', '%B %d, %Y', '%b %d %Y', '%B %d %Y'
+        ]) AS plain,
+        try_strptime(replace(part.day, '-', '/'), '%d/%m/%Y') AS day_first,
+        try_strptime(replace(part.day, '-', '/'), '%m/%d/%Y') AS month_first,
+        list_filter([plain, day_first, month_first], lambda day: year(day) BETWEEN 1970 AND 2999)
+            AS readings
+    FROM (SELECT DISTINCT part.day FROM parts) AS part
+)
+SELECT
+    typed,
+    readings[1]::DATE + CASE
+        WHEN part.clock = '' THEN TIME '00:00'
+        WHEN part.half = '' THEN TRY_CAST(part.clock AS TIME)
+        ELSE try_strptime(part.clock || upper(part.half), ['%I:%M%p', '%I:%M:%S%p'])::TIME
+    END AS local,
+    if(part.zone = '', local::TIMESTAMPTZ, TRY_CAST(local || part.zone AS TIMESTAMPTZ)) AS moment,
+    CASE
+        WHEN readings[1] <> readings[2]
+            THEN 'could have the day or the month first. Write it as YYYY-MM-DD'
+        WHEN moment IS NULL THEN 'is not a date that can be read. Write it as YYYY-MM-DD'
+    END AS problem
+FROM parts JOIN days ON days.typed_day = part.day;
+
+-- Texts are long and repeat, so rows refer to them by number.
+CREATE TABLE their_texts AS
+SELECT typed, trimmed(typed) AS text, row_number() OVER () AS id
+FROM (SELECT DISTINCT text AS typed FROM cells)
+WHERE trimmed(typed) IS NOT NULL;
+
+CREATE MACRO spelt(typed, odd) AS if(odd.typed IS NULL, typed, odd.name);
+CREATE MACRO complaint(field, typed, problem) AS
+if(problem IS NULL, NULL, {'field': field, 'typed': typed, 'problem': problem});
+CREATE MACRO unusable(field, typed, odd) AS CASE
+    WHEN odd.problem IS NOT NULL THEN complaint(field, typed, odd.problem)
+    WHEN spelt(typed, odd) IS NULL AND field NOT IN ('version', 'draft')
+        THEN complaint(field, NULL::VARCHAR, 'is empty. Fill it in')
+END;
+
+CREATE VIEW read_rows AS
+SELECT
+    cells.rowid AS row,
+    spelt(cells.writer, w) AS model,
+    lower(spelt(cells.writer_provider, wp)) AS provider,
+    coalesce(spelt(cells.version, v), model) AS version,
+    spelt(cells.judge, j) AS judge,
+    lower(spelt(cells.judge_provider, jp)) AS judge_provider,
+    numbered(spelt(cells.beat, b)) AS beat,
+    coalesce(numbered(spelt(cells.draft, d)), '') AS draft,
+    their_axes.name AS their_axis, their_axes.axis,
+    their_axes.adult AND their_scores.typed IS NOT NULL AS adult,
+    their_scores.score, their_dates.moment AS date, their_texts.id AS text,
+    coalesce(
+        complaint(NULL::VARCHAR, NULL::VARCHAR, flaw),
+        complaint('axis', NULL::VARCHAR, if(their_axis IS NULL, 'is empty. Fill it in, or remove the row', NULL)),
+        complaint('score', cells.score, their_scores.problem),
+        unusable('writer', cells.writer, w), unusable('writer_provider', cells.writer_provider, wp),
+        unusable('judge', cells.judge, j), unusable('judge_provider', cells.judge_provider, jp),
+        unusable('beat', cells.beat, b), unusable('draft', cells.draft, d),
+        unusable('version', cells.version, v),
+        complaint('date', cells.date, their_dates.problem),
+        complaint('text', NULL::VARCHAR, if(length(their_texts.text) > passage_characters,
+            format('is over {:,} characters long. Shorten it', passage_characters), NULL))
+    ) AS fault,
+    CASE
+        WHEN flaw IS NOT NULL THEN 'invalid'
+        WHEN their_axis IS NULL THEN if(
+            coalesce(model, spelt(cells.judge, j), spelt(cells.beat, b), their_scores.typed) IS NULL,
+            'blank', 'invalid'
+        )
+        WHEN their_axes.axis IS NULL THEN 'unmapped'
+        WHEN their_scores.typed IS NULL THEN 'empty'
+        WHEN fault IS NOT NULL THEN 'invalid'
+        ELSE 'taken'
+    END AS outcome
+FROM cells CROSS JOIN terms
+LEFT JOIN odd_names AS w ON w.typed = cells.writer
+LEFT JOIN odd_names AS wp ON wp.typed = cells.writer_provider
+LEFT JOIN odd_names AS v ON v.typed = cells.version
+LEFT JOIN odd_names AS j ON j.typed = cells.judge
+LEFT JOIN odd_names AS jp ON jp.typed = cells.judge_provider
+LEFT JOIN odd_names AS b ON b.typed = cells.beat
+LEFT JOIN odd_names AS d ON d.typed = cells.draft
+LEFT JOIN their_axes ON their_axes.typed = cells.axis
+LEFT JOIN their_scores ON their_scores.typed = cells.score
+LEFT JOIN their_dates ON their_dates.typed = cells.date
+LEFT JOIN their_texts ON their_texts.typed = cells.text;
+
+CREATE TABLE rows AS
+SELECT * REPLACE (outcome::ENUM('taken', 'blank', 'unmapped', 'empty', 'invalid') AS outcome)
+FROM (SELECT * EXCLUDE (fault) FROM read_rows);

@@ -1,0 +1,47 @@
+"""What the user says about a file: whose ratings it holds, on what scale and on which axes."""
+
+from dataclasses import dataclass
+
+from scenegrid import limits
+from scenegrid.definition import Benchmark
+from scenegrid.errors import UserError
+from scenegrid.ledger.database import Database
+from scenegrid.ledger.importing.sheet import quoted
+
+
+@dataclass(frozen=True)
+class Terms:
+    source: str
+    scale: tuple[float, float] = (0, 100)
+    axes: tuple[tuple[str, str], ...] = ()
+    """Their name for an axis, and ours."""
+    skip_invalid: bool = False
+
+
+def put_terms(database: Database, terms: Terms, benchmark: Benchmark) -> None:
+    """Check the terms, and make the tables `terms`, `our_axes` and `mapped_axes` of them."""
+    for option, name in [("--source", terms.source), *(("--axis", name) for name, _ in terms.axes)]:
+        if not (0 < len(name.strip()) <= limits.NAME_CHARACTERS and name.isprintable()):
+            raise UserError(
+                f"{option} needs a name of 1 to {limits.NAME_CHARACTERS} visible characters."
+            )
+    ids = [axis.id for axis in benchmark.axes]
+    for _, ours in terms.axes:
+        if ours.lower() not in ids:
+            raise UserError(f"--axis: {quoted(ours)} is not one of our axes: {', '.join(ids)}.")
+    database.put(
+        "terms",
+        {"source": "VARCHAR", "low": "DOUBLE", "high": "DOUBLE"}
+        | dict.fromkeys(("name_characters", "passage_characters"), "INTEGER"),
+        [(terms.source.strip(), *terms.scale, limits.NAME_CHARACTERS, limits.PASSAGE_CHARACTERS)],
+    )
+    database.put(
+        "our_axes",
+        {"axis": "VARCHAR", "adult": "BOOLEAN"},
+        [(axis.id, axis.adult) for axis in benchmark.axes],
+    )
+    database.put(
+        "mapped_axes",
+        dict.fromkeys(("theirs", "axis"), "VARCHAR"),
+        [(theirs, ours.lower()) for theirs, ours in terms.axes],
+    )
