@@ -1,0 +1,68 @@
+"""Anthropic's Messages API."""
+
+from typing import Any
+
+from scenegrid.definition.roster import Model
+from scenegrid.providers.exchange import Reply, Request, Stop
+from scenegrid.providers.wire import (
+    at,
+    code_at,
+    count_at,
+    joined,
+    list_at,
+    text_at,
+    total,
+    usage_of,
+)
+
+_API_VERSION = "2026-10-21"
+_STOPS = {
+    "end_turn": Stop.COMPLETE,
+    "stop_sequence": Stop.COMPLETE,
+    "max_tokens": Stop.TRUNCATED,
+    "model_context_window_exceeded": Stop.TRUNCATED,
+    "refusal": Stop.REFUSED,
+}
+
+
+def headers(key: str) -> dict[str, str]:
+    return {"anthropic-version": _API_VERSION, "x-api-key": key}
+
+
+def path(model: Model) -> str:
+    return "/messages"
+
+
+def write(model: Model, request: Request) -> dict[str, Any]:
+    body: dict[str, Any] = {
+        "model": model.id,
+        "max_tokens": request.max_tokens,
+        "messages": [{"role": "user", "content": request.prompt}],
+    }
+    if request.system:
+        # A judge's system text is the same for every passage, so it pays to cache it.
+        cached = [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]
+        body["system"] = cached if request.schema else request.system
+    if request.schema:
+        body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+    return body
+
+
+def read(body: object) -> Reply:
+    reason = code_at(body, "stop_reason")
+    counts = at(body, "usage")
+    cache_read = count_at(counts, "cache_read_input_tokens")
+    cache_write = count_at(counts, "cache_creation_input_tokens")
+    return Reply(
+        stop=_STOPS.get(reason, Stop.UNUSABLE),
+        text=joined(list_at(body, "content"), "text"),
+        reason=reason,
+        version=text_at(body, "model"),
+        usage=usage_of(
+            input=total(count_at(counts, "input_tokens", absent=None), cache_read, cache_write),
+            output=count_at(counts, "output_tokens", absent=None),
+            cache_read=cache_read,
+            cache_write=cache_write,
+            reasoning=count_at(counts, "output_tokens_details", "thinking_tokens"),
+        ),
+    )

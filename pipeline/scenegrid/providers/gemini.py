@@ -1,0 +1,76 @@
+"""Gemini's generateContent."""
+
+from typing import Any
+from urllib.parse import quote
+
+from scenegrid.definition.roster import Model
+from scenegrid.providers.exchange import Failure, Reply, Request, Scope, Stop
+from scenegrid.providers.wire import (
+    at,
+    code_at,
+    count_at,
+    first_at,
+    list_at,
+    text_at,
+    total,
+    usage_of,
+)
+
+_STOPS = {
+    "STOP": Stop.COMPLETE,
+    "MAX_TOKENS": Stop.TRUNCATED,
+    "CONTINUATION": Stop.TRUNCATED,
+    "SAFETY": Stop.REFUSED,
+    "PROHIBITED_CONTENT": Stop.REFUSED,
+    "BLOCKLIST": Stop.REFUSED,
+    "SPII": Stop.REFUSED,
+    "RECITATION": Stop.REFUSED,
+    "ESCALATION": Stop.REFUSED,
+    "MODEL_ARMOR": Stop.REFUSED,
+}
+_ACCOUNT_RESTRICTED = "PUP_LIMITED_DISABLED"
+
+
+def headers(key: str) -> dict[str, str]:
+    return {"x-goog-api-key": key}
+
+
+def path(model: Model, method: str = "generateContent") -> str:
+    return f"/models/{quote(model.id.removeprefix('models/'), safe='')}:{method}"
+
+
+def write(model: Model, request: Request) -> dict[str, Any]:
+    settings: dict[str, Any] = {"maxOutputTokens": request.max_tokens}
+    if request.schema:
+        settings |= {"responseMimeType": "application/json", "responseJsonSchema": request.schema}
+    body: dict[str, Any] = {
+        "contents": [{"role": "user", "parts": [{"text": request.prompt}]}],
+        "generationConfig": settings,
+    }
+    if request.system:
+        body["systemInstruction"] = {"parts": [{"text": request.system}]}
+    return body
+
+
+def read(body: object) -> Reply:
+    candidate = first_at(body, "candidates")
+    finish = code_at(candidate, "finishReason")
+    if finish == _ACCOUNT_RESTRICTED:
+        raise Failure(Scope.ACCOUNT, f"Google has restricted this account ({finish}); contact them")
+    block = "" if finish else code_at(body, "promptFeedback", "blockReason")
+    parts = list_at(candidate, "content", "parts")
+    counts = at(body, "usageMetadata")
+    thoughts = count_at(counts, "thoughtsTokenCount")
+    return Reply(
+        stop=Stop.REFUSED if block else _STOPS.get(finish, Stop.UNUSABLE),
+        text="".join(text_at(part, "text") for part in parts if not at(part, "thought")),
+        reason=block or finish,
+        version=text_at(body, "modelVersion"),
+        usage=usage_of(
+            # Zero counts are left out, and only a blocked prompt can have cost nothing.
+            input=count_at(counts, "promptTokenCount", absent=0 if block else None),
+            output=total(count_at(counts, "candidatesTokenCount"), thoughts),
+            cache_read=count_at(counts, "cachedContentTokenCount"),
+            reasoning=thoughts,
+        ),
+    )
