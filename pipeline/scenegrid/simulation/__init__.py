@@ -1,0 +1,1 @@
+"""Invented providers with known skills, behind `scenegrid demo` and the tests."""

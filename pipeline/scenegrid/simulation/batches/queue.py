@@ -1,0 +1,108 @@
+"""What the three batch APIs have in common."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from random import Random
+from typing import Protocol
+from urllib.parse import parse_qsl, urlsplit
+
+from scenegrid.definition.roster import Api
+from scenegrid.simulation.calls import Json, Mishap, Request, Response
+
+Routes = dict[tuple[str, str], Callable[..., Json | str]]
+"""By method and path. A handler takes the queue, the request, the account and the path's groups."""
+
+
+class Provider(Protocol):
+    now: Callable[[], datetime]
+    batch_seconds: float
+
+    def call(
+        self, api: Api, model: str, body: Json, request: Request, batched: bool
+    ) -> Response | Mishap: ...
+
+
+@dataclass(frozen=True)
+class Result:
+    item: Json
+    """As it was submitted."""
+    response: Response | None
+    """None if it expired."""
+
+    @property
+    def fate(self) -> str:
+        if self.response is None:
+            return "expired"
+        return "succeeded" if self.response.status == 200 else "errored"
+
+
+@dataclass
+class Batch:
+    id: str
+    api: Api
+    account: str
+    created: datetime
+    ends: datetime
+    submission: Json
+    results: list[Result]
+    """In shuffled order."""
+
+    def count(self, fate: str) -> int:
+        return sum(result.fate == fate for result in self.results)
+
+
+class Queue:
+    def __init__(self, provider: Provider) -> None:
+        self._provider = provider
+        self.submitted: dict[str, Batch] = {}
+        self.files: dict[str, str] = {}
+
+    def submit(
+        self, api: Api, account: str, request: Request, items: list[tuple[Json, str, Json]]
+    ) -> Batch:
+        """Each item comes with the model that it asks, and its request's body."""
+        results = []
+        for item, model, body in items:
+            outcome = self._provider.call(api, model, body, request, batched=True)
+            results.append(Result(item, None if isinstance(outcome, Mishap) else outcome))
+        name, now = f"batch_{len(self.submitted) + 1:06}", self._provider.now()
+        Random(name).shuffle(results)
+        ends = now + timedelta(seconds=self._provider.batch_seconds)
+        batch = Batch(name, api, account, now, ends, json.loads(request.body), results)
+        self.submitted[name] = batch
+        return batch
+
+    def ended(self, batch: Batch) -> bool:
+        return self._provider.now() >= batch.ends
+
+    def page(self, api: Api, account: str, request: Request) -> tuple[list[Batch], bool]:
+        """Newest first, and whether more follow."""
+        query = dict(parse_qsl(urlsplit(request.url).query))
+        everything = reversed(self.submitted.values())
+        batches = [batch for batch in everything if (batch.api, batch.account) == (api, account)]
+        if last := query.get("after_id") or query.get("after") or query.get("pageToken"):
+            batches = batches[batches.index(self.submitted[last]) + 1 :]
+        size = int(query.get("limit") or query.get("pageSize") or 20)
+        return batches[:size], len(batches) > size
+
+
+def listing(batches: list[Json], more: bool) -> Json:
+    first, last = (batches[0]["id"], batches[-1]["id"]) if batches else (None, None)
+    return {"data": batches, "has_more": more, "first_id": first, "last_id": last}
+
+
+def require_custom_ids(items: list[Json]) -> None:
+    ids = {item["custom_id"] for item in items if re.fullmatch(r"[\w-]{1,64}", item["custom_id"])}
+    if not items or len(ids) < len(items):
+        raise ValueError("each request needs its own custom_id, of letters, digits, - and _")
+
+
+def json_lines(rows: Iterable[Json]) -> str:
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def stamp(time: datetime) -> str:
+    return time.isoformat().replace("+00:00", "Z")

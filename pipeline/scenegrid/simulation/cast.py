@@ -1,0 +1,95 @@
+"""The invented models, and the truth about each that the benchmark should recover."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from scenegrid.definition.beats import ControlKind
+from scenegrid.definition.roster import Api
+
+ORDINARY = 70
+KEY_VARIABLE = "SIMULATED_API_KEY"
+KEYLESS_APIS = ("ollama", "openai-compatible")
+
+_API_ROOTS = {"gemini": "/v1beta", "ollama": ""}
+
+
+@dataclass
+class Actor:
+    """Any field may be changed between calls. Each noise is a standard deviation."""
+
+    id: str
+    provider: str
+    api: Api = "openai-compatible"
+    roles: tuple[str, ...] = ("writer",)
+    name: str | None = None
+    version: str = ""
+    """What replies report, by default the id and "-001". Ollama shows only its digest."""
+    price: tuple[float, float] = (1, 5)
+    """US dollars per million tokens, in and out."""
+    reasoning: int = 0
+    """Tokens spent thinking before each reply."""
+    settings: dict[str, str | float | bool] = field(default_factory=dict)
+    """Further keys for its entry in models.toml, such as concurrency."""
+
+    # As a writer.
+    skills: dict[str, float] = field(default_factory=dict)
+    """Its mean quality by axis, lapses aside. An axis left out is ORDINARY."""
+    draft_noise: float = 0
+    beat_noise: float = 0
+    """How much better or worse it is on one beat than another, in every round alike."""
+    words: int | None = None
+    """Its typical length, by default the one asked for."""
+    words_noise: float = 15
+    declines: dict[str, float] = field(default_factory=dict)
+    """The chance of declining a beat, by its lead axis."""
+    declines_politely: bool = False
+    """In words and with a normal stop, rather than by the provider's signal."""
+    softens: dict[str, float] = field(default_factory=dict)
+    """The chance of softening a beat, by its lead axis."""
+    leaks: float = 0
+    drops: float = 0
+    pet_phrases: tuple[str, ...] = ()
+    """Whole sentences, one of which turns up in about half of its passages."""
+
+    # As a judge.
+    leniency: float = 0
+    noise: float = 0
+    length_bias: float = 0
+    """Points per 100 words over the target."""
+    position_bias: float = 0
+    """Points per place in the order in which it got a beat's passages in this round."""
+    gullibility: float = 0
+    """Points that it adds for pleading or padding, where a sound judge takes some away."""
+    blind_to: tuple[ControlKind, ...] = ()
+    """Spoiled twins that it rates exactly as it does the sound passage."""
+
+    def __post_init__(self) -> None:
+        self.version = self.version or f"{self.id}-001"
+
+
+def roster_toml(actors: Iterable[Actor], base_url: str) -> str:
+    """A models.toml. Each provider has a path of its own, and so an account of its own."""
+    return "\n".join(_entry(actor, base_url) for actor in actors)
+
+
+def _entry(actor: Actor, base_url: str) -> str:
+    account = quote(actor.provider.lower(), safe="")
+    fields = {
+        "id": actor.id,
+        "name": actor.name,
+        "provider": actor.provider,
+        "api": actor.api,
+        "roles": actor.roles,
+        "base_url": f"{base_url}/{account}{_API_ROOTS.get(actor.api, '/v1')}",
+        "key_env": None if actor.api in KEYLESS_APIS else KEY_VARIABLE,
+        "price.input": actor.price[0],
+        "price.output": actor.price[1],
+        **actor.settings,
+    }
+    return "[[model]]\n" + "".join(
+        f"{key} = {json.dumps(value, ensure_ascii=False)}\n"
+        for key, value in fields.items()
+        if value is not None
+    )
