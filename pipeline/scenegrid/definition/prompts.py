@@ -8,7 +8,7 @@ from scenegrid.definition.benchmark import Axis, Benchmark
 from scenegrid.definition.fields import key_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scene:
     """A beat as its writers and judges meet it."""
 

@@ -1,6 +1,7 @@
 """Reading a ledger file strictly, line by line: slower than DuckDB, but it can name the line."""
 
 import mmap
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def read_records(path: Path) -> Iterator[Record]:
             if not line.strip() or _is_torn(line):
                 continue
             try:
-                yield parse_line(line)
+                yield parse_line(line.removeprefix(BOM_UTF8))
             except ValueError as error:
                 raise LedgerError(f"{path}: line {number} {error}") from None
 

@@ -1,6 +1,7 @@
 """Loading the ledger into DuckDB, refusing any that is damaged."""
 
 from collections import deque
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, NoReturn, get_args, get_origin
 
@@ -57,6 +58,11 @@ class Ledger(Database):
             f"read_json([{', '.join(map(path_literal, files))}], columns = {columns}, "
             "format = 'newline_delimited', ignore_errors = true, hive_partitioning = false)"
         )
+
+    def spent_since(self, start: datetime) -> float:
+        """US dollars, retracted calls included."""
+        total = "SELECT sum(cost::DECIMAL(18, 9)) FROM records WHERE time >= ?::TIMESTAMPTZ"
+        return float(self.value(total, start.isoformat()) or 0)
 
     def _load_records(self) -> None:
         counts = ", ".join(f"TRY_CAST({name} AS INTEGER) AS {name}" for name in _COUNTS)
@@ -119,6 +125,15 @@ class Ledger(Database):
             [
                 (s.beat.id, s.prompt_key, s.rubric_key, s.beat.axes[0], s.beat.adult)
                 for s in definition.scenes
+            ],
+        )
+        self.put(
+            "controls",
+            dict.fromkeys(("beat", "rubric", "passage", "spoil"), "VARCHAR"),
+            [
+                (s.beat.id, s.rubric_key, control.key, control.kind)
+                for s in definition.scenes
+                for control in s.beat.controls
             ],
         )
 

@@ -117,9 +117,8 @@ class ControlVerdict(_Judgement):
 
 
 class Item(_Part):
-    """One call in a batch, with all that is needed to file its reply after any later edit."""
+    """One call, with all that is needed to file its reply after any later edit."""
 
-    call: str
     kind: Literal["passage", "verdict", "control"]
     beat: str
     prompt: str
@@ -140,7 +139,8 @@ class BatchIntent(_Record):
     kind: Literal["batch-intent"] = "batch-intent"
     batch: str
     model: str
-    items: list[Item]
+    items: dict[str, Item]
+    """By call id."""
 
 
 class BatchSubmitted(_Record):

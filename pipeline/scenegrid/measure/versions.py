@@ -1,0 +1,69 @@
+"""Each model's current version, which changes only when three probes in a row agree."""
+
+from scenegrid.definition import Model
+from scenegrid.ledger.append import Appender
+from scenegrid.ledger.records import Version
+from scenegrid.measure.sending import Sender
+from scenegrid.measure.summary import Summary
+from scenegrid.providers import prices
+from scenegrid.providers.exchange import Failure, Request
+
+_PROBE = Request(system="Answer in one word.", prompt="Say OK.", max_tokens=16)
+_AGREEING_PROBES = 3
+
+
+class Versions:
+    def __init__(
+        self, current: dict[str, str], sender: Sender, log: Appender, summary: Summary
+    ) -> None:
+        self.current = current
+        self._sender = sender
+        self._log = log
+        self._summary = summary
+
+    def of(self, model: Model, reported: str | None) -> str:
+        """The current version. A model that has none takes the first that it reports."""
+        if model.id not in self.current:
+            self._adopt(model, reported or model.id)
+        return self.current[model.id]
+
+    async def probe(self, model: Model) -> bool:
+        """Check the version, and follow it if it has moved. False if no probe could tell."""
+        seen: list[str] = []
+        while len(seen) < _AGREEING_PROBES:
+            version = await self._ask(model)
+            if version is None:
+                return False
+            if version == self.of(model, version) or (seen and version != seen[0]):
+                return True
+            seen.append(version)
+        self._summary.notes.append(
+            f"{model.id} has moved from {self.current[model.id]} to {seen[0]}, and starts afresh."
+        )
+        self._adopt(model, seen[0])
+        return True
+
+    async def _ask(self, model: Model) -> str | None:
+        known, sender = self.current.get(model.id), self._sender
+        size = len(_PROBE.system + _PROBE.prompt)
+        worst = prices.worst_case(model, known, size, _PROBE.max_tokens, self._log.stamp()["time"])
+        if not sender.budget.covers(worst):
+            return None
+        sender.budget.hold(worst)
+        reply = await sender.send(model, _PROBE, worst)
+        if isinstance(reply, Failure):
+            self._summary.outcomes[model.id, "probe", "failed"] += 1
+            if model.id not in sender.availability.halted:
+                self._summary.notes.append(f"{model.id}: its probe failed. {reply}")
+            return None
+        sender.filing.probe(model, reply, reply.version or known or model.id, worst)
+        return reply.version
+
+    def _adopt(self, model: Model, version: str) -> None:
+        # An echo proves nothing for a rolling name, or from a server that labels its own models.
+        labelled = model.api in ("ollama", "openai-compatible") or "latest" in model.id.lower()
+        verified = model.version is None and not (labelled and version == model.id)
+        self._log.append(
+            Version(**self._log.stamp(), model=model.id, version=version, verified=verified)
+        )
+        self.current[model.id] = version
