@@ -93,9 +93,10 @@ class World:
         if call.kind == "probe":
             return Answer("OK")
         actor, repertoire = self.actors[call.model], self._repertoire
-        scene = repertoire.scenes.get(call.beat or "", repertoire.stand_in)
+        beat, passage = repertoire.recognise(call.prompt)
+        scene = repertoire.scenes.get(beat or "", repertoire.stand_in)
         if call.schema is not None:
-            return self._judge(actor, scene, call.passage or "", call.schema)
+            return self._judge(actor, scene, passage or "", call.schema)
         script, ease = repertoire.scripts[scene.prompt_key], self._ease(actor, scene)
         rng = self._random(actor.id, actor.version, self.round, call.prompt)
         return writing.write(actor, scene, script, repertoire.words, ease, rng)
