@@ -1,0 +1,84 @@
+"""Four weekly runs of the real pipeline against an invented cast."""
+
+import re
+import shutil
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from scenegrid.definition import load_definition
+from scenegrid.measure.run import Options, Surroundings, measure
+from scenegrid.project import Project, bundled
+from scenegrid.simulation.calls import Call, Response
+from scenegrid.simulation.cast import KEY_VARIABLE, Actor, roster_toml
+from scenegrid.simulation.clock import run_in_virtual_time
+from scenegrid.simulation.demo_cast import CAST, MOVED_ALIAS, NEWCOMER
+from scenegrid.simulation.failures import failure
+from scenegrid.simulation.transport import WorldTransport
+from scenegrid.simulation.world import World
+
+_FIRST_RUN = datetime(2026, 11, 23, 6, tzinfo=UTC)
+# No name under .invalid resolves, so a real `run` in the demo's project reaches nobody.
+_BASE_URL = "https://simulated.invalid"
+_SHIPPED = bundled("data")
+
+
+def simulate(project: Project, source: Path = _SHIPPED) -> None:
+    """Fill an empty project, taking benchmark.toml and the beats from `source`."""
+    _copy_definition(source, project)
+    _write_roster(project, CAST)
+    world = World(load_definition(project), deepcopy(CAST))
+    world.beat_noise = 2
+    _run(project, world, week=0)
+
+    # The alias catches up before the next round opens, so that each of its drafts is a new one.
+    world.actors[MOVED_ALIAS.id] = replace(MOVED_ALIAS)
+    _run(project, world, week=1)
+
+    world.round = 2
+    _run(project, world, week=2, grow=True)
+
+    world.actors[NEWCOMER.id] = replace(NEWCOMER)
+    world.interfere = _credit_for_one_passage(NEWCOMER)
+    _write_roster(project, [*CAST, NEWCOMER])
+    _run(project, world, week=3)
+
+
+def _copy_definition(source: Path, project: Project) -> None:
+    shutil.copytree(source / "beats", project.data / "beats", copy_function=shutil.copyfile)
+    settings = (source / "benchmark.toml").read_text(encoding="utf-8-sig")
+    settings = re.sub(r"(?m)^\s*simulated\s*=.*\n", "", settings)
+    (project.data / "benchmark.toml").write_text(f"simulated = true\n\n{settings}", "utf-8")
+
+
+def _write_roster(project: Project, actors: list[Actor]) -> None:
+    heading = "# Simulated: these models and their makers are invented.\n\n"
+    (project.data / "models.toml").write_text(heading + roster_toml(actors, _BASE_URL), "utf-8")
+
+
+def _credit_for_one_passage(actor: Actor) -> Callable[[Call], Response | None]:
+    asked: list[Call] = []
+
+    def interfere(call: Call) -> Response | None:
+        if call.model == actor.id and call.kind == "passage":
+            asked.append(call)
+            if len(asked) > 1:
+                return failure(actor.api, "no-credit")
+        return None
+
+    return interfere
+
+
+def _run(project: Project, world: World, week: int, grow: bool = False) -> None:
+    async def run(now: Callable[[], datetime]) -> None:
+        surroundings = Surroundings(
+            environ={KEY_VARIABLE: "simulated-key"},
+            transport=WorldTransport(world),
+            now=now,
+            run_id=f"{now():%Y%m%dT%H%M%SZ}-demo",
+        )
+        await measure(project, load_definition(project), Options(grow=grow), surroundings)
+
+    run_in_virtual_time(run, _FIRST_RUN + timedelta(weeks=week))
