@@ -49,10 +49,10 @@ GROUP BY ALL;
 
 -- A row that is skipped can still give the text of a passage that other rows rate.
 CREATE TABLE given_texts AS
-SELECT model, version, beat, draft, their_texts.text, min(row) AS row
+SELECT model, version, beat, draft, wording, arg_min(id, row) AS id, min(row) AS row
 FROM rows JOIN their_texts ON their_texts.id = rows.text
 SEMI JOIN ratings USING (model, version, beat, draft)
-WHERE outcome <> 'invalid' AND length(their_texts.text) <= (SELECT passage_characters FROM terms)
+WHERE outcome <> 'invalid' AND characters <= (SELECT passage_characters FROM terms)
 GROUP BY ALL;
 
 CREATE TABLE adult_passages AS
@@ -72,12 +72,12 @@ SELECT
     model, version, beat, draft, text, keeper,
     len(regexp_extract_all(text, '[^\s\pZ]+')) AS words,
     -- By text, not by passage: the same prose may be filed under two names.
-    text IN (
-        SELECT text FROM given_texts SEMI JOIN adult_passages USING (model, version, beat, draft)
+    given_texts.wording IN (
+        SELECT wording FROM given_texts SEMI JOIN adult_passages USING (model, version, beat, draft)
         UNION ALL
-        SELECT their_texts.text FROM rows JOIN their_texts ON their_texts.id = rows.text WHERE adult
+        SELECT wording FROM rows JOIN their_texts ON their_texts.id = rows.text WHERE adult
     ) AS withheld
-FROM given_texts JOIN keepers USING (model, version, beat, draft);
+FROM given_texts JOIN their_texts USING (id) JOIN keepers USING (model, version, beat, draft);
 
 -- Each Rating record, from its field `model` on. Fields that are NULL are left out.
 CREATE VIEW rating_fields AS
@@ -89,7 +89,7 @@ SELECT
         ',"judge":', to_json(judge), ',"judge_provider":', to_json(judge_provider),
         ',"beat":', to_json(beat), ',"draft":', to_json(draft),
         ',"scores":', to_json(map_from_entries(scores)),
-        ',"date":"' || replace(make_timestamp(epoch_us(date))::VARCHAR, ' ', 'T') || 'Z"',
+        ',"date":"' || replace(date::VARCHAR, ' ', 'T') || 'Z"',
         ',"words":' || words,
         ',"text":' || to_json(if(row = keeper AND NOT withheld, text, NULL))
     ) AS fields

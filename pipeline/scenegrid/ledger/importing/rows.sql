@@ -1,12 +1,28 @@
 -- What each row of the file means, or why it is skipped.
--- Values repeat, so each distinct one is read once and joined back.
+-- Values repeat, so each distinct one is read once and joined back. MATERIALIZED keeps DuckDB
+-- from moving that work back to every row.
 
-CREATE MACRO trimmed(value) AS nullif(
-    regexp_replace(nfc_normalize(value), '^[\s\pZ\x{200B}\x{FEFF}]+|[\s\pZ\x{200B}\x{FEFF}]+$', '', 'g'),
-    ''
+CREATE MACRO is_ascii(value) AS strlen(value) = length(value);
+
+-- Zero-width spaces, direction marks and stray BOMs come along with pasted text.
+SET VARIABLE padding = replace('^X+|X+$', 'X', '[\s\pZ\x{200B}\x{200E}\x{200F}\x{FEFF}]');
+CREATE MACRO trimmed(value) AS if(
+    is_ascii(value) AND ascii(value) > 32 AND ascii(value[-1]) > 32,
+    value,
+    nullif(regexp_replace(nfc_normalize(value), getvariable('padding'), '', 'g'), '')
 );
 CREATE MACRO tidied(value) AS regexp_replace(trimmed(value), '\pZ+', ' ', 'g');
-CREATE MACRO axis_key(value) AS rtrim(lower(tidied(value)), '.:');
+
+-- What East Asian, Arabic and Persian keyboards type for ASCII.
+CREATE MACRO span(first, last) AS
+array_to_string([chr(n::INTEGER) FOR n IN generate_series(unicode(first), unicode(last))], '');
+SET VARIABLE wide = span('！', '～') || span('٠', '٩') || span('۰', '۹') || '٫−';
+SET VARIABLE narrow = span('!', '~') || repeat(span('0', '9'), 2) || '.-';
+CREATE MACRO in_ascii(value) AS
+if(is_ascii(value), value, translate(value, getvariable('wide'), getvariable('narrow')));
+
+CREATE MACRO axis_key(value) AS rtrim(lower(in_ascii(tidied(value))), '.:');
+
 -- A spreadsheet or data frame may turn draft 1 into 1.0.
 CREATE MACRO numbered(value) AS
 if(suffix(value, '.0'), regexp_replace(value, '^(\d+)\.0$', '\1'), value);
@@ -34,16 +50,16 @@ SELECT
     typed, tidied(typed) AS name,
     coalesce(mapped.axis, namesake.axis) AS axis,
     -- Mapping an adult axis to another one doesn't make its passages fit to publish.
-    coalesce(namesake.adult OR mapped.axis IN (SELECT axis FROM our_axes WHERE adult), false) AS adult
+    namesake.adult OR mapped.axis IN (SELECT axis FROM our_axes WHERE adult) AS adult
 FROM (SELECT DISTINCT axis AS typed FROM cells)
 LEFT JOIN (SELECT DISTINCT axis_key(theirs) AS key, axis FROM mapped_axes) AS mapped
     ON mapped.key = axis_key(typed)
 LEFT JOIN our_axes AS namesake ON namesake.axis = axis_key(typed);
 
 CREATE TABLE their_scores AS
-WITH numbers AS (
-    SELECT typed, translate(trimmed(typed), ',−', '.-') AS digits
-    FROM (SELECT DISTINCT score AS typed FROM cells)
+WITH numbers AS MATERIALIZED (
+    SELECT typed, replace(in_ascii(bare), ',', '.') AS digits
+    FROM (SELECT score AS typed, trimmed(score) AS bare FROM cells GROUP BY score)
 )
 SELECT
     typed,
@@ -51,11 +67,12 @@ SELECT
     -- Adding zero turns -0 into 0.
     round((number - low) / (high - low) * 100, 6) + 0 AS score,
     CASE
-        WHEN NOT regexp_full_match(digits, '[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?') OR number IS NULL
+        WHEN NOT regexp_full_match(digits, '[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?')
+            OR number IS NULL
             THEN 'is not a number. Correct it, or leave it empty'
-        WHEN regexp_full_match(digits, '[+-]?[1-9]\d{0,2}\.\d{3}')
-            AND number * 1000 BETWEEN low AND high
+        WHEN number BETWEEN low / 1000 AND high / 1000
             AND (contains(typed, ',') OR getvariable('decimal_commas'))
+            AND regexp_full_match(digits, '[+-]?[1-9]\d{0,2}\.\d{3}')
             THEN 'could be thousands or a decimal. Write it without a separator, or add a decimal 0'
         WHEN number NOT BETWEEN low AND high
             THEN printf('is outside the scale %g:%g. Correct it or --scale', low, high)
@@ -64,49 +81,64 @@ FROM numbers, terms
 WHERE digits IS NOT NULL;
 
 CREATE TABLE their_dates AS
-WITH parts AS (
+WITH dates AS MATERIALIZED (
     SELECT
-        typed, tidied(typed) AS written,
-        regexp_extract(
-            written,
-            '(?i)^(.*?)(?:(?:T|,? )(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?) ?([AP]M)? ?(?:Z|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?)?$',
-            ['day', 'clock', 'half', 'zone']
-        ) AS part
-    FROM (SELECT DISTINCT date AS typed FROM cells)
-    WHERE written IS NOT NULL
+        date AS typed,
+        -- The usual form needs no taking apart. DuckDB alone would also take 'epoch' or 24-01-02.
+        if(
+            regexp_full_match(date, '2\d{3}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?)?'),
+            TRY_CAST(date AS TIMESTAMP), NULL
+        ) AS usual
+    FROM cells GROUP BY date
+), unusual AS MATERIALIZED (
+    SELECT typed, in_ascii(tidied(typed)) AS written FROM dates WHERE usual IS NULL
+), parts AS MATERIALIZED (
+    SELECT typed, regexp_extract(
+        written,
+        '(?i)^(.*?)(?:(?:T|,? )(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?) ?([AP]M)? ?'
+            || '(?:Z|UTC|GMT)?([+-][01]\d(?::?[0-5]\d)?)?)?$',
+        ['day', 'clock', 'half', 'zone']
+    ) AS part
+    FROM unusual WHERE written IS NOT NULL
 ), days AS (
-    SELECT
-        part.day AS typed_day,
-        try_strptime(part.day, [
+    SELECT day, list_filter([
+        try_strptime(day, [
             '%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%d.%m.%Y', '%d %b %Y', '%d %B %Y', '%d-%b-%Y',
             '%b %d, %Y', '%B %d, %Y', '%b %d %Y', '%B %d %Y'
-        ]) AS plain,
-        try_strptime(replace(part.day, '-', '/'), '%d/%m/%Y') AS day_first,
-        try_strptime(replace(part.day, '-', '/'), '%m/%d/%Y') AS month_first,
-        list_filter([plain, day_first, month_first], lambda day: year(day) BETWEEN 1970 AND 2999)
-            AS readings
-    FROM (SELECT DISTINCT part.day FROM parts) AS part
+        ]),
+        try_strptime(day, ['%d/%m/%Y', '%d-%m-%Y']),
+        try_strptime(day, ['%m/%d/%Y', '%m-%d-%Y'])
+    ], lambda reading: year(reading) BETWEEN 1970 AND 2999) AS readings
+    FROM (SELECT DISTINCT part.day FROM parts)
+), moments AS (
+    SELECT
+        typed, readings,
+        readings[1]::DATE + CASE
+            WHEN part.clock = '' THEN TIME '00:00'
+            WHEN part.half = '' THEN TRY_CAST(part.clock AS TIME)
+            ELSE try_strptime(part.clock || upper(part.half), ['%I:%M%p', '%I:%M:%S%p'])::TIME
+        END AS local,
+        -- A cast to TIMESTAMP would drop the offset, not apply it.
+        make_timestamp(epoch_us(TRY_CAST(local || part.zone AS TIMESTAMPTZ))) AS utc
+    FROM parts JOIN days ON days.day = part.day
 )
-SELECT
-    typed,
-    readings[1]::DATE + CASE
-        WHEN part.clock = '' THEN TIME '00:00'
-        WHEN part.half = '' THEN TRY_CAST(part.clock AS TIME)
-        ELSE try_strptime(part.clock || upper(part.half), ['%I:%M%p', '%I:%M:%S%p'])::TIME
-    END AS local,
-    if(part.zone = '', local::TIMESTAMPTZ, TRY_CAST(local || part.zone AS TIMESTAMPTZ)) AS moment,
-    CASE
-        WHEN readings[1] <> readings[2]
-            THEN 'could have the day or the month first. Write it as YYYY-MM-DD'
-        WHEN moment IS NULL THEN 'is not a date that can be read. Write it as YYYY-MM-DD'
-    END AS problem
-FROM parts JOIN days ON days.typed_day = part.day;
+SELECT typed, usual AS utc, NULL AS problem FROM dates WHERE usual IS NOT NULL
+UNION ALL
+SELECT typed, utc, CASE
+    WHEN readings[1] <> readings[2]
+        THEN 'could have the day or the month first. Write it as YYYY-MM-DD'
+    WHEN utc IS NULL THEN 'is not a date that can be read. Write it as YYYY-MM-DD'
+END
+FROM moments;
 
 -- Texts are long and repeat, so rows refer to them by number.
 CREATE TABLE their_texts AS
-SELECT typed, trimmed(typed) AS text, row_number() OVER () AS id
-FROM (SELECT DISTINCT text AS typed FROM cells)
-WHERE trimmed(typed) IS NOT NULL;
+WITH texts AS MATERIALIZED (SELECT text AS typed, trimmed(text) AS bare FROM cells GROUP BY text)
+SELECT
+    typed, bare AS text, length(bare) AS characters, row_number() OVER () AS id,
+    -- Texts that differ only in their spacing are one text.
+    md5_number(regexp_replace(bare, '[\s\pZ]{2,}|[^\S ]|[^\PZ ]', ' ', 'g')) AS wording
+FROM texts WHERE bare IS NOT NULL;
 
 CREATE MACRO spelt(typed, odd) AS if(odd.typed IS NULL, typed, odd.name);
 CREATE MACRO complaint(field, typed, problem) AS
@@ -129,17 +161,18 @@ SELECT
     coalesce(numbered(spelt(cells.draft, d)), '') AS draft,
     their_axes.name AS their_axis, their_axes.axis,
     their_axes.adult AND their_scores.typed IS NOT NULL AS adult,
-    their_scores.score, their_dates.moment AS date, their_texts.id AS text,
+    their_scores.score, their_dates.utc AS date, their_texts.id AS text,
     coalesce(
         complaint(NULL::VARCHAR, NULL::VARCHAR, flaw),
-        complaint('axis', NULL::VARCHAR, if(their_axis IS NULL, 'is empty. Fill it in, or remove the row', NULL)),
+        complaint('axis', NULL::VARCHAR,
+            if(their_axis IS NULL, 'is empty. Fill it in, or remove the row', NULL)),
         complaint('score', cells.score, their_scores.problem),
         unusable('writer', cells.writer, w), unusable('writer_provider', cells.writer_provider, wp),
         unusable('judge', cells.judge, j), unusable('judge_provider', cells.judge_provider, jp),
         unusable('beat', cells.beat, b), unusable('draft', cells.draft, d),
         unusable('version', cells.version, v),
         complaint('date', cells.date, their_dates.problem),
-        complaint('text', NULL::VARCHAR, if(length(their_texts.text) > passage_characters,
+        complaint('text', NULL::VARCHAR, if(characters > passage_characters,
             format('is over {:,} characters long. Shorten it', passage_characters), NULL))
     ) AS fault,
     CASE
@@ -166,6 +199,4 @@ LEFT JOIN their_scores ON their_scores.typed = cells.score
 LEFT JOIN their_dates ON their_dates.typed = cells.date
 LEFT JOIN their_texts ON their_texts.typed = cells.text;
 
-CREATE TABLE rows AS
-SELECT * REPLACE (outcome::ENUM('taken', 'blank', 'unmapped', 'empty', 'invalid') AS outcome)
-FROM (SELECT * EXCLUDE (fault) FROM read_rows);
+CREATE TABLE rows AS SELECT * EXCLUDE (fault) FROM read_rows;

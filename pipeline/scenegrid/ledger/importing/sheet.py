@@ -21,9 +21,8 @@ _NEEDS = f"An import needs {', '.join(_REQUIRED)}."
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 100
 _TITLE_CHARACTERS = 20_000
-_LINE = limits.LEDGER_LINE_BYTES
-# A character takes up to four bytes.
-_ROW_BYTES = 4 * _LINE
+# In characters, each of which takes up to four bytes.
+_LINE = limits.LEDGER_LINE_BYTES // 4
 
 
 def quoted(value: str) -> str:
@@ -49,14 +48,14 @@ class Sheet:
             raise self.error("is not a regular file. Save the ratings to one first.")
         # DuckDB reads a copy of the rows alone, with one kind of line end and no BOM.
         self._body = scratch / "body"
-        with path.open("rb") as file:
-            self.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         csv.field_size_limit(_LINE)
         try:
             self._header = self._find_header()
             self._copy_body()
         except UnicodeDecodeError:
             raise self._not_utf8() from None
+        with path.open("rb") as file:
+            self.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
 
     @property
     def has_decimal_commas(self) -> bool:
@@ -71,10 +70,9 @@ class Sheet:
 
     def lines(self, *rows: int) -> list[int]:
         """The lines of the user's file on which these rows start."""
+        starts = self._json_lines()
         if self._header:
             starts = (line for line, _ in self._csv_rows(self._header, strict=False))
-        else:
-            starts = self._json_lines()
         found = {row: line for row, line in enumerate(islice(starts, max(rows) + 1)) if row in rows}
         return [found[row] for row in rows]
 
@@ -92,6 +90,8 @@ class Sheet:
             raise self._not_utf8()
         if re.match(r"\[\s*[{\]]", start):
             raise self.error("is a JSON array. Save it as JSON Lines, one object to a line.")
+        if re.match(r'{\s*["}]', start):
+            return None
         header = max(
             (
                 _Header(number, mark, [*map(_field, _split(line, mark))], f"{mark} " in line)
@@ -131,9 +131,12 @@ class Sheet:
                 rest = file.readline(_LINE)
                 line += block.count("\n")
                 if len(rest) == _LINE:
-                    raise self.error(f"line {line} is over {_LINE:,} characters long. Shorten it.")
+                    raise self._too_long(line)
                 line += 1
                 body.write(block + rest)
+
+    def _too_long(self, line: int) -> UserError:
+        return self.error(f"line {line} is over {_LINE:,} characters long. Shorten it.")
 
     def _not_utf8(self) -> UserError:
         with self.path.open(encoding="utf-8", errors="surrogateescape") as file:
@@ -150,7 +153,7 @@ class Sheet:
                 CREATE TABLE cells AS SELECT {", ".join(cells)} FROM read_csv(
                     {path_literal(path)}, columns = {columns}, delim = {literal(header.delimiter)},
                     quote = '"', escape = '"', header = false, auto_detect = false,
-                    max_line_size = {_LINE}, buffer_size = {_ROW_BYTES})""")
+                    max_line_size = {5 * _LINE}, buffer_size = {10 * _LINE})""")
 
         # DuckDB is kept strict, since its lenient modes lose every row after an unclosed quote.
         # It also takes a quote after two spaces for text.
@@ -168,7 +171,9 @@ class Sheet:
         path = self._body.with_name("square")
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, delimiter=header.delimiter, lineterminator="\n")
-            for _, cells in self._csv_rows(header, strict=True):
+            for line, cells in self._csv_rows(header, strict=True):
+                if sum(map(len, cells)) >= _LINE:
+                    raise self._too_long(line)
                 flaw = ""
                 if "".join(cells[width:]).strip():
                     flaw = "Put quotes around any value that holds the separator"
@@ -186,11 +191,6 @@ class Sheet:
             line = header.line + 1
             try:
                 for cells in rows:
-                    if sum(map(len, cells)) > _LINE // 4:
-                        raise self.error(
-                            f"line {line} starts a row of over {_LINE // 4:,} characters. "
-                            "Shorten it, or close its quotes."
-                        )
                     if cells:
                         yield line, cells
                     line = header.line + rows.line_num + 1
@@ -204,8 +204,7 @@ class Sheet:
         database.execute(f"""
             CREATE TABLE objects AS
             SELECT json, if(json_type(json) = 'OBJECT', json_keys(json), NULL) AS keys
-            FROM read_ndjson_objects({path_literal(self._body)},
-                ignore_errors = true, maximum_object_size = {_ROW_BYTES + 2**18})""")
+            FROM read_ndjson_objects({path_literal(self._body)}, ignore_errors = true)""")
         spellings = defaultdict(list)
         for row in database.rows("SELECT DISTINCT unnest(keys) AS key FROM objects ORDER BY 1"):
             spellings[_field(row["key"])].append(row["key"])

@@ -1,0 +1,61 @@
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from scenegrid.cli import main
+from scenegrid.ledger.lines import parse_line
+from scenegrid.project import bundled
+
+
+class Importer:
+    """A fresh project, and `scenegrid import` on it."""
+
+    def __init__(self, root):
+        self.root = root
+        self.ledger = root / "data" / "ledger"
+        shutil.copytree(
+            bundled("data"), root / "data", ignore=shutil.ignore_patterns("ledger", "private")
+        )
+
+    def run(self, content, *options, name="ratings.csv"):
+        path = self.root / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        arguments = ["-C", str(self.root), "import", str(path), "--source", "Invented", *options]
+        return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+    def take(self, content, *options, **keywords):
+        """The report of an import that must work."""
+        result = self.run(content, *options, **keywords)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    def refuse(self, content, *options):
+        """The message of an import that must fail, and leave the ledger as it was."""
+        before = self.files()
+        result = self.run(content, *options)
+        assert result.exit_code == 1, result.output
+        assert result.stdout == ""
+        assert len(result.stderr.splitlines()) <= 2
+        assert self.files() == before
+        return result.stderr
+
+    def files(self):
+        return {path.name: path.read_bytes() for path in sorted(self.ledger.glob("*"))}
+
+    def records(self):
+        return [parse_line(line) for data in self.files().values() for line in data.splitlines()]
+
+    def ratings(self):
+        """The Rating records, less what is the same for a whole import."""
+        shared = {"format", "kind", "run", "time", "source"}
+        return [
+            record.model_dump(mode="json", exclude=shared, exclude_none=True)
+            for record in self.records()
+            if record.kind == "rating"
+        ]
+
+
+@pytest.fixture
+def importer(tmp_path):
+    return Importer(tmp_path / "it's [a] projet été")

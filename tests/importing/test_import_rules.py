@@ -1,0 +1,217 @@
+"""What an import stores, skips and refuses. All names and scores are invented."""
+
+import hashlib
+import shutil
+
+import pytest
+
+from scenegrid import limits
+from scenegrid.ledger.append import Appender, exclusive
+from scenegrid.ledger.records import Retraction
+from scenegrid.project import Project
+
+HEADER = "writer,writer_provider,judge,judge_provider,beat,axis,score"
+FERRY = "Quill,inkwell,Heron,marsh,ferry"
+WAKE = "Quill,inkwell,Heron,marsh,wake"
+
+
+def table(*rows, more=""):
+    return "\n".join([HEADER + more, *rows]) + "\n"
+
+
+def retract(importer, run):
+    with Appender(importer.ledger, f"retract-{run}") as ledger:
+        ledger.append(Retraction(**ledger.stamp(), target="import", name=run, reason="A slip."))
+
+
+def test_rows_become_one_rating_for_each_passage_and_judge(importer):
+    content = table(
+        f"{FERRY},Creativity,2",
+        f"{FERRY},dialogue,7",
+        f"{FERRY},dialogue,7.0",
+        f"{FERRY},pacing,",
+        f"{FERRY},Grammar,high",
+        "Quill,InkWell,Owl,inkwell,ferry,Creativity,1",
+    )
+    report = importer.take(
+        content, "--scale", "1:7", "--axis", "creativity=literary", "--axis", "Tempo=pacing"
+    )
+
+    passage = {"model": "Quill", "provider": "inkwell", "version": "Quill"}
+    passage |= {"beat": "ferry", "draft": ""}
+    scores = {"literary": 16.666667, "dialogue": 100}
+    assert importer.ratings() == [
+        passage | {"judge": "Heron", "judge_provider": "marsh", "scores": scores},
+        passage | {"judge": "Owl", "judge_provider": "inkwell", "scores": {"literary": 0}},
+    ]
+    last = importer.records()[-1]
+    assert (last.kind, last.sha256) == ("import", hashlib.sha256(content.encode()).hexdigest())
+    assert {(r.run, r.time, r.source) for r in importer.records()} == {
+        (last.run, last.time, "Invented")
+    }
+    assert report.splitlines() == [
+        'Imported 3 ratings of 1 writer by 2 judges as source "Invented".',
+        "Counted once: 1 repeated row.",
+        'Skipped 1 row on axes that are neither ours nor mapped with --axis: "Grammar" (1).',
+        'No row has this axis, which --axis names: "Tempo".',
+        "Skipped 1 row with an empty score.",
+        "Scoring will drop 1 rating by a judge from the writer's own provider.",
+        f"The import's id, for `scenegrid retract`, is {last.run}",
+    ]
+
+
+def test_invalid_scores_stop_the_import_unless_skipped(importer):
+    bad = ["-1", "5.01", "NaN", "inf", "true", "high", "1e999", "9e307", "0x3", "0_3", "3%", "n/a"]
+    content = table(
+        f"{FERRY},literary,3", *(f"{FERRY}{n},literary,{score}" for n, score in enumerate(bad))
+    )
+    message = importer.refuse(content, "--scale", "1:5")
+    assert 'line 3: score "-1" is outside the scale 1:5' in message
+    report = importer.take(content, "--scale", "1:5", "--skip-invalid")
+    assert f"Skipped {len(bad)} invalid rows. The first is on line 3" in report
+    assert [rating["scores"] for rating in importer.ratings()] == [{"literary": 50}]
+
+
+def test_dates_are_stored_in_utc(importer):
+    dates = {
+        "2024-03-15": "2024-03-15T00:00:00Z",
+        "2024-03-15T09:30:00.25Z": "2024-03-15T09:30:00.250000Z",
+        "2024-03-15T01:30:00+02:00": "2024-03-14T23:30:00Z",
+        "2024-03-15 9:30 -0530": "2024-03-15T15:00:00Z",
+        "2024-03-15 09:30:00 UTC": "2024-03-15T09:30:00Z",
+        "3/15/2024 1:05 PM": "2024-03-15T13:05:00Z",
+        "15/03/2024": "2024-03-15T00:00:00Z",
+        "03/03/2024": "2024-03-03T00:00:00Z",
+        "01.02.2024": "2024-02-01T00:00:00Z",
+        "March 15, 2024": "2024-03-15T00:00:00Z",
+        " ": None,
+    }
+    bad = ["01/02/2024", "01-02-2024", "24-01-02", "1/2/24", "2024-02-30", "45366", "epoch"]
+    bad += ["infinity", "2024-03-15 09:30 EST", "2024-03-15T25:00:00Z"]
+    rows = (f'{FERRY}{n},literary,1,"{date}"' for n, date in enumerate([*dates, *bad]))
+    report = importer.take(table(*rows, more=",date"), "--skip-invalid")
+    assert [rating.get("date") for rating in importer.ratings()] == list(dates.values())
+    assert 'line 13: date "01/02/2024" could have the day or the month first' in report
+
+
+def test_a_text_is_stored_once_and_never_for_an_adult_passage(importer):
+    importer.take(table("Quill,inkwell,Heron,marsh,attic,eroticism,10"))
+    earlier = importer.files()
+    report = importer.take(
+        table(
+            "Quill,inkwell,Owl,inkwell,ferry,literary,1,Rain fell  all day.",
+            f"{FERRY},literary,2,Rain fell all day.",
+            f"{WAKE},romance,3,First secret.",
+            "Quill,inkwell,Otter,river,wake,Heat,4,",
+            "Quill,inkwell,Heron,marsh,attic,romance,5,Second secret.",
+            "Quill,inkwell,Heron,marsh,barn,romance,6,Third secret.",
+            "Quill,inkwell,Heron,marsh,barn,eroticism,999,",
+            "Quill,inkwell,Heron,marsh,copy,romance,7,First secret.",
+            more=",text",
+        ),
+        *("--axis", "Heat=eroticism", "--skip-invalid"),
+    )
+    (importer.ledger / next(iter(earlier))).unlink()
+    assert [(rating["words"], rating.get("text")) for rating in importer.ratings()] == [
+        (4, None),
+        (4, "Rain fell  all day."),
+        *[(2, None)] * 5,
+    ]
+    assert "Left out the text of 4 passages" in report
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (
+            [f"{FERRY},literary,1,", f"{FERRY},pacing,2,", f"{FERRY},Literary,3,"],
+            "line 2 and line 4 give different scores",
+        ),
+        (
+            [f"{FERRY},literary,1,One.", f"{FERRY},pacing,1,Two."],
+            "line 2 and line 3 give different texts",
+        ),
+        (
+            [f"{FERRY},literary,1,", "Heron,river,Owl,wood,ferry,literary,1,"],
+            'line 3 gives "Heron" the provider "river", but line 2 gives it "marsh"',
+        ),
+        (
+            [f"{FERRY},literary,1,", "quill,inkwell,Owl,wood,ferry,literary,1,"],
+            'line 3 has "quill", but line 2 has "Quill"',
+        ),
+        (["Quill,,Heron,marsh,ferry,literary,1,"], "line 2: writer_provider is empty"),
+        (["\x1b[2J,inkwell,Heron,marsh,ferry,literary,1,"], r'line 2: writer "\x1b[2J" holds'),
+        ([f"{FERRY}{'y' * limits.NAME_CHARACTERS},literary,1,"], "is over 200 characters"),
+        ([f"{FERRY},literary,1,{'y' * (limits.PASSAGE_CHARACTERS + 1)}"], "line 2: text is over"),
+        ([f"{FERRY},Style,1,"], 'It has "Style". Map each with --axis THEIRS=OURS'),
+        ([f"{FERRY},literary,,"], "every score is empty"),
+        ([], "no rows below its header"),
+    ],
+    ids=range(11),
+)
+def test_refusals_name_their_cause(importer, rows, expected):
+    assert expected in importer.refuse(table(*rows, more=",text"))
+
+
+def test_mistaken_options(importer):
+    content = table(f"{FERRY},literary,1")
+    for options in (["--scale", scale] for scale in ("5:1", "1-5", "1:1", "0:inf", "nan:1")):
+        assert "as in 1:5" in importer.run(content, *options).stderr
+    assert "as in Creativity=literary" in importer.run(content, "--axis", "Style").stderr
+    assert "not one of our axes" in importer.refuse(content, "--axis", "Style=flair")
+    assert "two axes" in importer.refuse(content, "--axis", "a=pacing", "--axis", "A=literary")
+    assert "--source needs a name" in importer.refuse(content, "--source", " ")
+
+
+def test_importing_again(importer):
+    first, both = table(f"{FERRY},literary,1"), table(f"{FERRY},literary,1", f"{WAKE},literary,2")
+    run = importer.take(first).split()[-1]
+    files = importer.files()
+    assert importer.take(first).startswith("Nothing new")
+    assert importer.files() == files
+
+    rescored = table(f"{WAKE},literary,2", f"{FERRY},literary,9")
+    assert f"line 3 and import {run} give different scores" in importer.refuse(rescored)
+    remade = table("Quill,steel,Heron,marsh,wake,literary,2")
+    assert f'but import {run} gives it "inkwell"' in importer.refuse(remade)
+    assert importer.take(rescored, "--source", "Another").startswith("Imported 2")
+
+    second = importer.take(both).split()[-1]
+    assert [r.kind for r in importer.records() if r.run == second] == ["rating", "rating", "import"]
+    retract(importer, run)
+    assert importer.take(first).startswith("Nothing new")
+    retract(importer, second)
+    assert importer.take(rescored).startswith("Imported 2")
+
+
+def test_files_roll_over_and_count_only_with_the_last(importer, monkeypatch):
+    monkeypatch.setattr(limits, "LEDGER_FILE_BYTES", 1000)
+    content = table(*(f"{FERRY}{n},literary,{n}" for n in range(20)))
+    run = importer.take(content).split()[-1]
+    files = importer.files()
+    assert list(files)[:2] == [f"{run}-001.jsonl", f"{run}-002.jsonl"]
+    assert max(map(len, files.values())) <= 1000
+    assert [record.kind for record in importer.records()] == ["rating"] * 20 + ["import"]
+
+    (importer.ledger / max(files)).unlink()
+    assert "earlier import" not in importer.take(content)
+    assert [record.kind for record in importer.records()].count("import") == 1
+
+
+def test_a_failure_while_moving_in_leaves_nothing(importer, monkeypatch):
+    def move_one(source, target, move=shutil.move):
+        if importer.files():
+            raise OSError(28, "No space left on device")
+        move(source, target)
+
+    monkeypatch.setattr(limits, "LEDGER_FILE_BYTES", 1000)
+    monkeypatch.setattr(shutil, "move", move_one)
+    content = table(*(f"{FERRY}{n},literary,{n}" for n in range(20)))
+    assert "No space left" in importer.refuse(content)
+    assert not list(importer.root.glob("data/.import*"))
+
+
+def test_an_import_is_refused_during_a_run(importer):
+    with exclusive(Project(importer.root)):
+        assert importer.run(table(f"{FERRY},literary,1")).exit_code == 5
+    assert not importer.files()
