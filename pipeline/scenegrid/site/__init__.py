@@ -1,0 +1,1 @@
+"""The static site: pages in every language, made from a snapshot and built by MkDocs."""
