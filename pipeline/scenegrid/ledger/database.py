@@ -3,6 +3,7 @@
 import glob
 import json
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -47,13 +48,21 @@ class Database:
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
+    def grouped(self, sql: str, by: str) -> defaultdict[Any, list[Row]]:
+        """The rows for each value of one column, which they no longer hold."""
+        groups = defaultdict(list)
+        for row in self.rows(sql):
+            groups[row.pop(by)].append(row)
+        return groups
+
     def value(self, sql: str, *parameters: object) -> Any:
         return self.connection.execute(sql, parameters or None).fetchall()[0][0]
 
     def put(self, table: str, columns: Mapping[str, str], rows: Iterable[Iterable[object]]) -> None:
         """Make a small table from Python values. One JSON text is far quicker than executemany."""
+        shape = literal(json.dumps([columns]))
         self.execute(
             f"CREATE OR REPLACE TABLE {table} AS "
-            f"SELECT row.* FROM (SELECT unnest(from_json(?, {literal(json.dumps([columns]))})) row)",
+            f"SELECT row.* FROM (SELECT unnest(from_json(?, {shape})) row)",
             json.dumps([dict(zip(columns, row, strict=True)) for row in rows], default=str),
         )

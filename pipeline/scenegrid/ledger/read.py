@@ -66,11 +66,11 @@ class Ledger(Database):
 
     def _load_records(self) -> None:
         counts = ", ".join(f"TRY_CAST({name} AS INTEGER) AS {name}" for name in _COUNTS)
+        others = ", ".join(f'"{name}"' for name in _COLUMNS if name not in ("format", *_COUNTS))
         try:
             self.execute(f"""
                 CREATE TABLE records AS
-                SELECT COLUMNS(lambda name: name NOT IN ('format', 'file_index', {str(_COUNTS)[1:]}),
-                    {counts}, file_index::INTEGER AS file, false AS retracted,
+                SELECT {others}, {counts}, file_index::INTEGER AS file, false AS retracted,
                     coalesce({_whole_record()}, false) AS whole
                 FROM {self.scan(_COLUMNS)}""")
         except (duckdb.InvalidInputException, duckdb.IOException):
@@ -91,20 +91,9 @@ class Ledger(Database):
 
     def _load_definition(self, definition: Definition) -> None:
         benchmark = definition.benchmark
-        self.put(
-            "settings",
-            {"baseline": "DOUBLE", "prior": "DOUBLE"}
-            | dict.fromkeys(("provisional_under", "words", "attempts"), "INTEGER"),
-            [
-                (
-                    benchmark.baseline,
-                    benchmark.prior,
-                    benchmark.provisional_under,
-                    benchmark.words,
-                    ATTEMPTS,
-                )
-            ],
-        )
+        settings = benchmark.model_dump(include={"baseline", "prior", "provisional_under", "words"})
+        for name, value in (settings | {"attempts": ATTEMPTS}).items():
+            self.execute(f"SET VARIABLE {name} = ?", value)
         self.put(
             "axes",
             {"place": "SMALLINT", "axis": "VARCHAR", "craft": "BOOLEAN"},
@@ -121,9 +110,10 @@ class Ledger(Database):
         )
         self.put(
             "scenes",
-            dict.fromkeys(("beat", "prompt", "rubric", "lead"), "VARCHAR") | {"adult": "BOOLEAN"},
+            dict.fromkeys(("beat", "prompt", "rubric", "lead"), "VARCHAR")
+            | {"adult": "BOOLEAN", "axes": "VARCHAR[]"},
             [
-                (s.beat.id, s.prompt_key, s.rubric_key, s.beat.axes[0], s.beat.adult)
+                (s.beat.id, s.prompt_key, s.rubric_key, s.beat.axes[0], s.beat.adult, s.rated_axes)
                 for s in definition.scenes
             ],
         )

@@ -10,6 +10,7 @@ Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 Dollars = Annotated[float, Field(ge=0, le=10**8)]
 Scores = dict[str, Annotated[float, Field(ge=0, le=100)]]
 Attempt = Literal["written", "softened", "declined"]
+Target = Literal["run", "import", "judge", "version"]
 
 
 class _Part(BaseModel):
@@ -192,7 +193,7 @@ class Retraction(_Record):
     """Withdraws matching records that were written before it. What they cost still counts."""
 
     kind: Literal["retraction"] = "retraction"
-    target: Literal["run", "import", "judge", "version"]
+    target: Target
     name: str
     """The id of the run or import, or of the model."""
     version: str | None = None

@@ -18,7 +18,8 @@ WHERE records.kind IN ('passage', 'verdict', 'control', 'rating')
     AND CASE retraction.target
         WHEN 'judge' THEN records.kind <> 'passage'
             AND coalesce(records.judge, records.model) = retraction.name
-            AND records.version = coalesce(retraction.version, records.version)
+            AND (retraction.version IS NULL
+                OR records.kind <> 'rating' AND records.version = retraction.version)
         WHEN 'version' THEN records.model = retraction.name AND records.version = retraction.version
         ELSE records.run = retraction.name
     END;
@@ -27,7 +28,7 @@ CREATE TABLE versions AS
 SELECT DISTINCT model, version, verified, run, time FROM records WHERE kind = 'version';
 
 CREATE TABLE current_versions AS
-FROM versions QUALIFY row_number() OVER (PARTITION BY model ORDER BY time DESC, version) = 1;
+FROM versions QUALIFY row_number() OVER (PARTITION BY model ORDER BY time DESC, version DESC) = 1;
 
 -- Every reply of a judge to today's rubric. The roster has the last word on who made a model.
 CREATE VIEW judgements AS
@@ -51,7 +52,7 @@ SELECT
     passage, judge,
     count(*) AS attempts,
     count(*) FILTER (outcome = 'truncated') AS truncations,
-    bool_or(outcome = 'refused') OR count(*) >= (SELECT attempts FROM settings) AS final
+    bool_or(outcome = 'refused') OR count(*) >= getvariable('attempts') AS final
 FROM judgements ANTI JOIN verdicts USING (passage, judge)
 WHERE kind = 'verdict' AND outcome <> 'valid'
 GROUP BY passage, judge;

@@ -23,7 +23,7 @@ SELECT model, beat, round, coalesce(attempts, 0) AS attempts, coalesce(truncatio
 FROM slots
 ANTI JOIN passages USING (model, version, beat, round)
 LEFT JOIN failures USING (model, version, beat, round)
-WHERE coalesce(attempts, 0) < (SELECT attempts FROM settings);
+WHERE coalesce(attempts, 0) < getvariable('attempts');
 
 CREATE OR REPLACE TABLE owed_verdicts AS
 SELECT
@@ -50,4 +50,4 @@ SELECT
     coalesce(attempts, 0) AS attempts, coalesce(truncations, 0) AS truncations
 FROM (SELECT * FROM judging JOIN asking ON judge = model, controls, rounds WHERE newest)
 LEFT JOIN replies USING (judge, version, rubric, passage, round)
-WHERE NOT coalesce(settled, false) AND coalesce(attempts, 0) < (SELECT attempts FROM settings);
+WHERE NOT coalesce(settled, false) AND coalesce(attempts, 0) < getvariable('attempts');

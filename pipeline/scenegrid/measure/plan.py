@@ -45,7 +45,7 @@ def require_prices(project: Project, models: Collection[Model], calls: Calls) ->
         if not prices.is_priced(model, calls.versions.get(model.id), calls.when):
             raise UserError(
                 f'{project.data / "models.toml"}: model "{model.id}": price: is not known. Add '
-                "price = { input = ..., output = ... } in US dollars per million tokens (0 if free)."
+                "price = { input = 1, output = 5 }, in US dollars per million tokens (0 if free)."
             )
 
 

@@ -71,7 +71,6 @@ def _only_object(text: str) -> dict[str, Any]:
     if not start:
         raise InvalidVerdictError("it holds no JSON object")
     try:
-        fields: dict[str, Any]
         fields, end = _DECODER.raw_decode(text, start.start())
     except InvalidVerdictError:
         raise
@@ -79,11 +78,12 @@ def _only_object(text: str) -> dict[str, Any]:
         raise InvalidVerdictError("its JSON is broken") from None
     if _OBJECT_START.search(text, end):
         raise InvalidVerdictError("it holds more than one JSON object")
-    return fields
+    return dict(fields)
 
 
 def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(fields := dict(pairs)) < len(pairs):
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
         raise InvalidVerdictError("it holds a key twice")
     return fields
 

@@ -9,6 +9,7 @@ from scenegrid.definition.benchmark import Family
 
 # Rounding keeps the last bits of a float out of the published bytes; adding 0.0 clears a -0.0.
 Figure = Annotated[float, AfterValidator(lambda value: round(value, 6) + 0.0)]
+ControlFlag = Literal["failing", "fall", "drift"]
 
 
 class Shape(BaseModel):
@@ -114,7 +115,7 @@ class JudgeAudit(Shape):
     controls: list[ControlResult]
     """By kind of twin, in the newest round of controls. Empty where none were sent."""
     control_rounds: list[ControlRound]
-    flags: list[Literal["failing", "fall", "drift"]]
+    flags: list[ControlFlag]
     """Failing: it passed too few pairs. Fall: fewer than before. Drift: its scores moved."""
 
 
@@ -136,7 +137,10 @@ class AxisAgreement(Shape):
     alpha: Figure | None
     """Krippendorff's alpha (interval) between judges, after levelling."""
     writers: Figure | None
-    """This and the next three are shares of the ratings' variance, and add up to 1."""
+    """This and the next three are shares of the ratings' variance, and add up to 1.
+
+    With one draft of each beat, `beats` and `drafts` can't be told apart, and are None.
+    """
     beats: Figure | None
     drafts: Figure | None
     judges: Figure | None
@@ -175,7 +179,7 @@ class Grid(Shape):
     writers: list[Writer]
     cells: list[Cell]
     audits: list[Audit]
-    """One for each source that has observations, our own first."""
+    """One for each source that has observations or verdicts, our own first."""
 
     def to_json(self) -> str:
         """The bytes of grid.json, for `score --json` and the site alike."""

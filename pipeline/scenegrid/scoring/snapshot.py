@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from scenegrid.definition import Beat, Benchmark
-from scenegrid.ledger.records import Attempt
+from scenegrid.ledger.records import Attempt, Target
 from scenegrid.scoring.grid import Figure, Grid, Shape
 
 
@@ -130,7 +130,7 @@ class RankChange(WriterName):
 
 
 class Withdrawal(Shape):
-    target: Literal["run", "import", "judge", "version"]
+    target: Target
     name: str
     version: str | None
     reason: str
@@ -159,6 +159,6 @@ class Snapshot(Shape):
     beats: list[BeatPage]
     profiles: list[Profile]
     changes: list[Change]
-    """Newest first."""
+    """Newest first: the last 26 recalibrations, and every retraction."""
     grid_csv: bytes
     observations_parquet: bytes

@@ -1,0 +1,96 @@
+-- The words behind the numbers. `wording` holds the ledger's long texts, and Python supplies it.
+
+CREATE TABLE current_works AS
+SELECT rated_works.*, model, source, version
+FROM rated_works JOIN current_writers USING (writer_id);
+
+CREATE TABLE texts AS
+SELECT passage_id, min(text) AS text
+FROM (
+    SELECT passage_id, text FROM current_works JOIN wording USING (call) WHERE NOT adult
+    UNION ALL
+    SELECT passage_id, text FROM current_works JOIN wording USING (source, model, version, beat, draft)
+    WHERE run IN (SELECT run FROM imported)
+)
+WHERE text <> '' GROUP BY passage_id;
+
+CREATE TABLE opinions AS
+SELECT
+    passage_id, writer_id, beat, judge_id, records.attempt,
+    coalesce((SELECT name FROM roster WHERE model = judges.judge AND judges.source = ''), judges.judge)
+        AS judge,
+    note, coalesce(missing, []) AS missing, coalesce(leaks, []) AS leaks
+FROM (
+    SELECT passage_id, judge_id, min(record) AS record FROM ratings WHERE NOT own_provider GROUP BY ALL
+)
+JOIN (SELECT passage_id, writer_id, beat, adult FROM current_works) USING (passage_id)
+JOIN judges USING (judge_id)
+JOIN (SELECT rowid AS record, call, attempt FROM records) AS records USING (record)
+LEFT JOIN (
+    SELECT call, min(note) AS note, min(missing) AS missing, min(leaks) AS leaks
+    FROM wording WHERE note IS NOT NULL GROUP BY call
+) AS findings ON findings.call = records.call AND NOT adult;
+
+-- Drafts are numbered from 1, and 2 comes before 10.
+CREATE TABLE numbered AS
+SELECT
+    passage_id, writer_id, source, beat, passage_id IN (SELECT passage_id FROM texts) AS has_text,
+    row_number() OVER (PARTITION BY writer_id, beat ORDER BY length(draft), draft) AS nth,
+    if(source = '', try_cast(draft AS INTEGER), nth) AS round
+FROM current_works;
+
+-- What a beat's page shows. An imported beat has a page only where there is something to read.
+CREATE TABLE first_drafts AS
+FROM numbered WHERE nth = 1
+QUALIFY source = '' OR bool_or(has_text) OVER (PARTITION BY source, beat);
+
+-- Each writer's best, median and worst passage, by its mean levelled rating for craft.
+CREATE TABLE showpieces AS
+WITH merits AS (
+    SELECT passage_id, writer_id, sum(levelled)::DOUBLE / sum(n) AS merit
+    FROM passage_sums JOIN axes USING (place) SEMI JOIN texts USING (passage_id)
+    WHERE craft GROUP BY ALL
+),
+ordered AS (
+    SELECT writer_id, list(passage_id ORDER BY merit DESC, beat, round) AS passages
+    FROM merits JOIN numbered USING (passage_id, writer_id) GROUP BY writer_id
+)
+SELECT
+    writer_id,
+    passages[1] AS best, passages[(len(passages) + 1) // 2] AS median, passages[-1] AS worst
+FROM ordered;
+
+CREATE TABLE shown AS
+SELECT passage_id FROM first_drafts UNION SELECT unnest([best, median, worst]) FROM showpieces;
+
+CREATE VIEW shown_drafts AS
+WITH means AS (
+    SELECT passage_id, map(list(axis ORDER BY place), list(score::DOUBLE / n ORDER BY place)) AS scores
+    FROM passage_sums SEMI JOIN shown USING (passage_id) JOIN axes USING (place) GROUP BY ALL
+),
+marks AS (
+    SELECT
+        passage_id, judge_id,
+        map(list(axis ORDER BY place), list(score::DOUBLE ORDER BY place)) AS scores
+    FROM observations SEMI JOIN shown USING (passage_id) JOIN axes USING (place)
+    WHERE judge_id IS NOT NULL GROUP BY ALL
+),
+panels AS (
+    SELECT
+        passage_id,
+        list({
+            'judge': judge, 'attempt': coalesce(attempt, 'written'), 'scores': coalesce(scores, map()),
+            'note': nullif(note, ''), 'missing': missing, 'leaks': leaks
+        } ORDER BY judge_id) AS opinions
+    FROM opinions SEMI JOIN shown USING (passage_id) LEFT JOIN marks USING (passage_id, judge_id)
+    GROUP BY ALL
+)
+SELECT
+    passage_id, model, nullif(current_works.source, '') AS source, current_works.beat, round,
+    attempt, words, text, coalesce(scores, map()) AS scores, coalesce(opinions, []) AS opinions
+FROM shown
+JOIN current_works USING (passage_id)
+JOIN numbered USING (passage_id)
+LEFT JOIN texts USING (passage_id)
+LEFT JOIN means USING (passage_id)
+LEFT JOIN panels USING (passage_id);

@@ -1,0 +1,159 @@
+-- From the records that stand (ledger/standing.sql) to one row for each observation.
+-- Names become small numbers here. The source '' means our own beats.
+
+-- Sums of DOUBLE depend on the order of the rows, and so on the threads. These don't.
+CREATE MACRO total(x) AS sum(x::DECIMAL(18, 9))::DOUBLE;
+CREATE MACRO large_total(x) AS sum(x::DECIMAL(38, 9))::DOUBLE;
+
+-- Each run, import and retraction, in the order in which they ended.
+CREATE TABLE steps AS
+SELECT row_number() OVER (ORDER BY max(time), run)::INTEGER AS step, run, max(time) AS time
+FROM records GROUP BY run;
+
+CREATE VIEW imported AS
+SELECT
+    records.rowid AS record, source, model, lower(provider) AS provider, version, beat, draft,
+    judge, lower(judge_provider) AS judge_provider, words, scores, run, step,
+    coalesce(date, records.time) AS time
+FROM records JOIN steps USING (run)
+WHERE kind = 'rating' AND NOT retracted AND run IN (SELECT run FROM records WHERE kind = 'import');
+
+-- When each version of a writer became the current one, or had its newest imported row.
+CREATE TABLE adoptions AS
+SELECT '' AS source, model, name, provider, version, verified, step, versions.time
+FROM versions JOIN roster USING (model) JOIN steps USING (run) WHERE writes
+UNION ALL
+SELECT source, model, model, provider, version, false, step, max(time) FROM imported GROUP BY ALL;
+
+CREATE TABLE sources AS
+SELECT row_number() OVER (ORDER BY source)::INTEGER AS source_id, source
+FROM (SELECT source FROM adoptions UNION SELECT '');
+
+-- One version of one model.
+CREATE TABLE writers AS
+SELECT
+    row_number() OVER (ORDER BY source, model, version)::INTEGER AS writer_id,
+    source_id, source, model, version,
+    min(name) AS name, min(provider) AS provider, arg_max(verified, (time, verified)) AS verified
+FROM adoptions JOIN sources USING (source)
+GROUP BY source_id, source, model, version;
+
+CREATE MACRO writers_after(last_step) AS TABLE
+SELECT arg_max(writer_id, (time, step, version)) AS writer_id
+FROM adoptions JOIN writers USING (source, model, version)
+WHERE step <= last_step
+GROUP BY source, model;
+
+CREATE VIEW current_writers AS
+FROM writers SEMI JOIN writers_after((SELECT max(step) FROM steps)) USING (writer_id);
+
+-- One version of one judge, which has a leniency of its own.
+CREATE TABLE judges AS
+SELECT row_number() OVER (ORDER BY source, judge, judge_version)::INTEGER AS judge_id, *
+FROM (
+    SELECT '' AS source, judge, judge_version, min(judge_provider) AS judge_provider
+    FROM judgements GROUP BY ALL
+    UNION ALL
+    SELECT source, judge, '', min(judge_provider) FROM imported GROUP BY ALL
+);
+
+-- Our passages and the imported ones, as one list. Its rowid is the passage_id.
+CREATE TABLE works AS
+SELECT
+    writer_id, source_id, writers.provider, beat, round::VARCHAR AS draft, passage, call, words,
+    lead, adult, panel, outcome = 'declined' AS refused, passages.time, step
+FROM passages JOIN writers USING (model, version) JOIN steps USING (run)
+WHERE source = ''
+UNION ALL BY NAME
+SELECT
+    writer_id, source_id, writers.provider, beat, draft, max(words) AS words,
+    false AS adult, false AS refused
+FROM imported JOIN writers USING (source, model, version)
+GROUP BY ALL;
+
+-- One judge's view of one passage.
+CREATE TABLE ratings AS
+SELECT
+    works.rowid::INTEGER AS passage_id, writer_id, source_id, judge_id, record, position,
+    attempt = 'declined' AS says_declined, attempt = 'softened' AS says_softened,
+    verdicts.judge_provider = works.provider AS own_provider, verdicts.time, steps.step
+FROM verdicts
+JOIN works USING (passage)
+JOIN judges USING (judge, judge_version)
+JOIN steps USING (run)
+WHERE judges.source = ''
+UNION ALL
+SELECT
+    works.rowid, writer_id, works.source_id, judge_id, record, NULL, false, false,
+    imported.judge_provider = works.provider, imported.time, imported.step
+FROM imported
+JOIN writers USING (source, model, version)
+JOIN works USING (writer_id, beat, draft)
+JOIN judges USING (source, judge);
+
+-- A writer declines by its provider's signal, or when more than half of the verdicts say so.
+CREATE TABLE attempts AS
+WITH votes AS (
+    SELECT
+        passage_id, count(*) AS verdicts, max(time) AS time, max(step) AS step,
+        count_if(says_declined) AS declined, count_if(says_softened) AS softened
+    FROM ratings WHERE NOT own_provider GROUP BY passage_id
+)
+SELECT
+    works.rowid::INTEGER AS passage_id,
+    CASE
+        WHEN refused OR 2 * declined > verdicts THEN 'declined'
+        WHEN 2 * (softened + declined) > verdicts THEN 'softened'
+        ELSE 'written'
+    END AS attempt,
+    coalesce(verdicts, 0) AS verdicts,
+    coalesce(votes.time, works.time) AS time, coalesce(votes.step, works.step) AS step
+FROM works LEFT JOIN votes ON passage_id = works.rowid
+WHERE refused OR verdicts > 0;
+
+-- The passages that have a bearing on the grid.
+CREATE VIEW rated_works AS
+SELECT * EXCLUDE (works.time, works.step)
+FROM works JOIN attempts ON passage_id = works.rowid;
+
+CREATE TABLE observations AS
+WITH standing AS (
+    SELECT
+        passage_id, writer_id, source_id, judge_id, own_provider, ratings.time, step,
+        unnest(map_keys(scores)) AS axis, unnest(map_values(scores)) AS score
+    FROM records JOIN ratings ON record = records.rowid
+    WHERE NOT says_declined
+        AND passage_id NOT IN (SELECT passage_id FROM attempts WHERE attempt = 'declined')
+)
+SELECT * EXCLUDE (axis, craft) REPLACE (score::DECIMAL(12, 9) AS score)
+FROM standing JOIN axes USING (axis)
+UNION ALL BY NAME
+-- A decline is a zero on the lead axis for each judge who was eligible. No judge gave it.
+SELECT
+    passage_id, writer_id, source_id, false AS own_provider, time, step, place,
+    unnest(repeat([0], panel)) AS score
+FROM rated_works JOIN axes ON axis = lead
+WHERE attempt = 'declined';
+
+-- An observation that two imports hold counts once: the first.
+DELETE FROM observations WHERE rowid IN (
+    SELECT rowid FROM observations
+    SEMI JOIN (
+        SELECT passage_id, judge_id FROM ratings WHERE position IS NULL
+        GROUP BY ALL HAVING count(*) > 1
+    ) USING (passage_id, judge_id)
+    QUALIFY row_number() OVER (PARTITION BY passage_id, judge_id, place ORDER BY step, score, time) > 1
+);
+
+-- No judge's rating of its own provider's work counts, wherever it came from.
+CREATE TABLE dropped AS
+SELECT source_id, count(*) AS dropped
+FROM observations SEMI JOIN current_writers USING (writer_id)
+WHERE own_provider GROUP BY source_id;
+
+DELETE FROM observations WHERE own_provider;
+
+-- The observations in the grid, as it stood after the step in the variable `step`.
+CREATE VIEW counted AS
+FROM observations SEMI JOIN writers_after(getvariable('step')) USING (writer_id)
+WHERE step <= getvariable('step');
