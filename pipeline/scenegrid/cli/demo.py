@@ -1,0 +1,44 @@
+"""scenegrid demo"""
+
+from pathlib import Path
+
+import click
+
+from scenegrid.cli import options
+from scenegrid.project import Project
+
+
+@click.command("demo")
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="demo",
+    show_default=True,
+    help="Where the site goes. Its benchmark goes in DIR/project.",
+)
+@click.option("--serve", is_flag=True, help="Then serve the site.")
+@options.port
+def command(out: Path, serve: bool, port: int) -> None:
+    """Run the whole benchmark on simulated models, and build its site. It needs no keys."""
+    import shutil
+    from tempfile import TemporaryDirectory
+
+    from scenegrid.cli.grid_table import print_grid
+    from scenegrid.scoring.assemble import take_snapshot
+    from scenegrid.simulation.demo import simulate
+    from scenegrid.site.build import build_site
+    from scenegrid.site.serve import serve_site
+
+    with TemporaryDirectory(prefix="scenegrid-demo-") as scratch:
+        project = Project(Path(scratch))
+        click.echo("Simulating four weekly runs...", err=True)
+        simulate(project)
+        snapshot = take_snapshot(project)
+        click.echo("Building the site in six languages...", err=True)
+        build_site(snapshot, project, out)
+        shutil.copytree(project.data, out / "project" / "data")
+    print_grid(snapshot.grid)
+    click.echo(f"\nOpen {(out / 'index.html').absolute().as_uri()}", err=True)
+    if serve:
+        serve_site(Project(out / "project"), port)

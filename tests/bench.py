@@ -1,0 +1,146 @@
+"""A small benchmark of invented models, driven through the command line."""
+
+import asyncio
+import json
+import os
+import shutil
+from datetime import UTC, datetime, timedelta
+from functools import cache, partial
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from click.testing import CliRunner
+
+from scenegrid.cli import main
+from scenegrid.definition import load_definition
+from scenegrid.measure import run as run_module
+from scenegrid.project import Project, bundled
+from scenegrid.simulation.cast import KEY_VARIABLE, Actor, roster_toml
+from scenegrid.simulation.clock import run_in_virtual_time
+from scenegrid.simulation.transport import WorldTransport
+from scenegrid.simulation.world import World
+
+CHECKOUT = Path(__file__).parents[1]
+SHARED = CHECKOUT.parent / "shared"
+KEY = "simulated-key-0123456789abcdef"
+BOTH = ("writer", "judge")
+
+
+def require(condition, reason):
+    """Skip without something from outside, except where the full suite must run."""
+    if not condition:
+        (pytest.fail if os.environ.get("SCENEGRID_FULL_TESTS") else pytest.skip)(reason)
+
+
+def scenegrid(*arguments, env=None):
+    return CliRunner().invoke(main, list(map(str, arguments)), env=env, catch_exceptions=False)
+
+
+def three_makers():
+    return [
+        Actor("alder-1", "aldermoor", "anthropic", BOTH, skills={"literary": 85}),
+        Actor("birch-2", "birchfield", "openai", BOTH, skills={"literary": 75}),
+        Actor("cedar-3", "cedarholm", "gemini", BOTH, skills={"literary": 60}),
+    ]
+
+
+@cache
+def shipped_beats():
+    return [scene.beat for scene in load_definition(Project(bundled("data").parent)).scenes]
+
+
+def beats_toml(beats):
+    def table(heading, fields):
+        pairs = (f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in fields.items())
+        return f"[[{heading}]]\n{''.join(pairs)}\n"
+
+    return "".join(
+        table("beat", beat.model_dump(exclude={"controls"}, exclude_none=True))
+        + "".join(table("beat.control", control.model_dump()) for control in beat.controls)
+        for beat in beats
+    )
+
+
+def some_beats(plain, adult=0, controlled=0):
+    """Shipped beats: so many without controls, so many adult, and so many with controls."""
+    beats = shipped_beats()
+    ordinary = [beat for beat in beats if not beat.adult]
+    return [
+        *[beat for beat in ordinary if not beat.controls][:plain],
+        *[beat for beat in beats if beat.adult][:adult],
+        *[beat for beat in ordinary if beat.controls][:controlled],
+    ]
+
+
+class Bench:
+    """A project and the simulated world that its runs talk to."""
+
+    def __init__(self, root, actors=None, beats=None, base_url="https://simulated.invalid", seed=0):
+        actors = three_makers() if actors is None else actors
+        self.root, self.project, self.base_url = root, Project(root), base_url
+        self.time = datetime(2026, 3, 2, tzinfo=UTC)
+        (self.project.data / "beats").mkdir(parents=True)
+        shutil.copyfile(bundled("data/benchmark.toml"), self.project.data / "benchmark.toml")
+        self.write("beats/beats.toml", beats_toml(some_beats(3) if beats is None else beats))
+        self.write("models.toml", roster_toml(actors, base_url))
+        self.world = World(self.definition, actors, seed, now=lambda: self.time)
+
+    @property
+    def definition(self):
+        return load_definition(self.project)
+
+    def write(self, name, text):
+        (self.project.data / name).write_text(text, encoding="utf-8")
+
+    def edit(self, name, old, new):
+        text = (self.project.data / name).read_text(encoding="utf-8")
+        assert old in text
+        self.write(name, text.replace(old, new, 1))
+        self.world.learn(self.definition)
+
+    def cast(self, actors):
+        """Replace the roster."""
+        self.world.actors = {actor.id: actor for actor in actors}
+        self.write("models.toml", roster_toml(actors, self.base_url))
+
+    def command(self, *arguments, key=KEY):
+        return scenegrid("-C", self.root, *arguments, env={KEY_VARIABLE: key})
+
+    def run(self, *options, key=KEY):
+        """`scenegrid run` against the world, in process and in virtual time."""
+        surroundings = partial(run_module.Surroundings, transport=WorldTransport(self.world))
+
+        def in_virtual_time(coroutine):
+            async def with_clock(now):
+                self.world.now = now
+                with mock.patch(
+                    "scenegrid.cli.running.Surroundings", partial(surroundings, now=now)
+                ):
+                    try:
+                        return await coroutine
+                    finally:
+                        self.time = now() + timedelta(minutes=1)
+
+            return run_in_virtual_time(with_clock, self.time)
+
+        with mock.patch.object(asyncio, "run", in_virtual_time):
+            return self.command("run", *options, key=key)
+
+    def grid(self):
+        result = self.command("score", "--json")
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
+
+    def cells(self):
+        return {(cell["model"], cell["axis"]): cell for cell in self.grid()["cells"]}
+
+    def files(self):
+        return sorted(self.project.ledger.glob("*.jsonl"))
+
+    def records(self, kind=None):
+        lines = (line for path in self.files() for line in path.read_bytes().splitlines())
+        return [record for record in map(json.loads, lines) if kind in (None, record["kind"])]
+
+    def calls(self, kind):
+        return [call for call in self.world.calls if call.kind == kind]

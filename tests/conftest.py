@@ -1,0 +1,44 @@
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+from bench import Bench, scenegrid
+from scenegrid.project import Project
+from scenegrid.simulation.demo import simulate
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Bench(tmp_path / "bench")
+
+
+def made_once(tmp_path_factory, worker_id, name, make):
+    """A folder that parallel workers share. Tests must leave it as it is."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / name
+    done = folder.with_suffix(".done")
+    with FileLock(folder.with_suffix(".lock")):
+        if not done.exists():
+            make(folder)
+            done.touch()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo_project(tmp_path_factory, worker_id):
+    def make(folder):
+        simulate(Project(folder))
+
+    return Project(made_once(tmp_path_factory, worker_id, "demo-project", make))
+
+
+@pytest.fixture(scope="session")
+def demo_site(tmp_path_factory, worker_id, demo_project):
+    def make(folder):
+        result = scenegrid("-C", demo_project.root, "build", "--out", folder)
+        assert result.exit_code == 0, result.output
+
+    return made_once(tmp_path_factory, worker_id, "demo-site", make)
