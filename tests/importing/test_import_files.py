@@ -43,7 +43,8 @@ SAVED = {
     "old Mac line ends": CSV.replace("\n", "\r"),
     "mixed line ends, none last": CSV.replace("\n", "\r\n", 1).rstrip(),
     "tabs, all quoted": as_csv(delimiter="\t", quoting=csv.QUOTE_ALL),
-    "titles and blank rows": f'Ratings, "spring\n\n,,\n{as_csv([[], ROWS[0], [""] * 9, ROWS[1]])} \n',
+    "titles and blank rows": 'Ratings, "spring\n\n,,\n'
+    + as_csv([[], ROWS[0], [""] * 9, ROWS[1], [" "]]),
     "headings as words": as_csv(fields=WORDY),
     "other columns, other order": as_csv([["x", *r[::-1]] for r in ROWS], ["", *FIELDS[::-1]]),
     "trailing cells left off or added": as_csv([[*ROWS[0], "", " "], ROWS[1][:-1]]),

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from scenegrid import limits
+from scenegrid.definition import load_definition
 from scenegrid.ledger.append import Appender, exclusive
 from scenegrid.ledger.records import Retraction
 from scenegrid.project import Project
@@ -94,9 +95,34 @@ def test_dates_are_stored_in_utc(importer):
     assert 'line 13: date "01/02/2024" could have the day or the month first' in report
 
 
+def test_a_forgotten_scale_is_asked_for(importer):
+    content = table(*(f"{FERRY}{n},literary,{1 + n % 5}" for n in range(20)))
+    assert "has scores from 1 to 5 only" in importer.refuse(content)
+    importer.take(content, "--scale", "0:100")
+    assert importer.ratings()[0]["scores"] == {"literary": 1}
+
+
+@pytest.mark.parametrize(
+    ("dates", "newest"),
+    [
+        (["", "", ""], "v10"),
+        (["2024-03-15", "2024-03-15", "2024-03-15"], "v10"),
+        (["2024-03-15", "2024-03-16", "2024-03-15"], "v9"),
+        (["", "2024-03-16", "2024-03-15"], "v8"),
+    ],
+)
+def test_the_newest_version_is_told_by_date_and_then_by_row(importer, dates, newest):
+    rows = (f"{FERRY},literary,50,v{n},{date}" for n, date in enumerate(dates, 8))
+    report = importer.take(table(*rows, more=",version,date"))
+    *ratings, closing = importer.records()
+    assert [rating.version for rating in ratings if rating.time >= closing.time] == [newest]
+    assert "not 2 ratings of older ones" in report
+
+
 def test_a_text_is_stored_once_and_never_for_an_adult_passage(importer):
     importer.take(table("Quill,inkwell,Heron,marsh,attic,eroticism,10"))
     earlier = importer.files()
+    ours = next(s.beat.id for s in load_definition(Project(importer.root)).scenes if s.beat.adult)
     report = importer.take(
         table(
             "Quill,inkwell,Owl,inkwell,ferry,literary,1,Rain fell  all day.",
@@ -107,6 +133,9 @@ def test_a_text_is_stored_once_and_never_for_an_adult_passage(importer):
             "Quill,inkwell,Heron,marsh,barn,romance,6,Third secret.",
             "Quill,inkwell,Heron,marsh,barn,eroticism,999,",
             "Quill,inkwell,Heron,marsh,copy,romance,7,First secret.",
+            "Quill,inkwell,Heron,marsh,loft,romance,8,Fourth secret.",
+            "Quill,inkwell,Heron,marsh,loft,eroticism,,",
+            f"Quill,inkwell,Heron,marsh,{ours},romance,9,Fifth secret.",
             more=",text",
         ),
         *("--axis", "Heat=eroticism", "--skip-invalid"),
@@ -115,9 +144,9 @@ def test_a_text_is_stored_once_and_never_for_an_adult_passage(importer):
     assert [(rating["words"], rating.get("text")) for rating in importer.ratings()] == [
         (4, None),
         (4, "Rain fell  all day."),
-        *[(2, None)] * 5,
+        *[(2, None)] * 7,
     ]
-    assert "Left out the text of 4 passages" in report
+    assert "Left out the text of 6 adult passages" in report
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,11 @@ import click
 from scenegrid.project import Project
 
 
-def _scale(_context: click.Context, _option: click.Parameter, text: str) -> tuple[float, float]:
+def _scale(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> tuple[float, float] | None:
+    if text is None:
+        return None
     try:
         low, high = map(float, text.split(":"))
     except ValueError:
@@ -33,10 +37,8 @@ def _axes(
 @click.option(
     "--scale",
     metavar="LO:HI",
-    default="0:100",
-    show_default=True,
     callback=_scale,
-    help="The file's lowest and highest possible score.",
+    help="The file's lowest and highest possible score, unless they are 0:100.",
 )
 @click.option(
     "--axis",
@@ -52,7 +54,7 @@ def command(
     project: Project,
     file: Path,
     source: str,
-    scale: tuple[float, float],
+    scale: tuple[float, float] | None,
     axes: tuple[tuple[str, str], ...],
     skip_invalid: bool,
 ) -> None:

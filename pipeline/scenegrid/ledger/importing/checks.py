@@ -1,11 +1,19 @@
 """What stops an import, each named by its line."""
 
+from scenegrid.errors import UserError
 from scenegrid.ledger.database import Database, Row
 from scenegrid.ledger.importing.report import Invalid, listed, unmapped_axes
 from scenegrid.ledger.importing.sheet import Sheet, quoted
 
 _PASSAGE = "model, version, beat, draft"
 _OBSERVATION = f"{_PASSAGE}, judge, axis"
+
+
+def require_one_meaning_per_axis(database: Database) -> None:
+    for twice in database.rows("""
+        SELECT min(theirs) AS name FROM mapped_axes
+        GROUP BY axis_key(theirs) HAVING count(DISTINCT axis) > 1"""):
+        raise UserError(f"--axis maps {quoted(twice['name'])} to two axes. Choose one.")
 
 
 def first_invalid(database: Database, sheet: Sheet) -> Invalid | None:
@@ -31,6 +39,17 @@ def require_ratings(database: Database, sheet: Sheet, invalid: Invalid | None) -
     if database.value("SELECT count(*) FROM rows WHERE outcome = 'empty'"):
         raise sheet.error("has no usable rating: every score is empty.")
     raise sheet.error("has no ratings: there are no rows below its header.")
+
+
+def require_scores_out_of_100(database: Database, sheet: Sheet) -> None:
+    """With --scale forgotten, marks out of 5 or 10 would pass for dreadful ones out of 100."""
+    for scores in database.rows("""
+        SELECT min(score) AS low, max(score) AS high FROM taken
+        HAVING count(*) >= 20 AND low < high AND high <= 10"""):
+        raise sheet.error(
+            f"has scores from {scores['low']:g} to {scores['high']:g} only. "
+            "Give their scale, as in --scale 1:5, or confirm it with --scale 0:100."
+        )
 
 
 def require_consistency(database: Database, sheet: Sheet) -> None:

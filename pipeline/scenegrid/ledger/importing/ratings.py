@@ -3,17 +3,27 @@
 import mmap
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import duckdb
 
 from scenegrid import limits
 from scenegrid.definition import load_definition
 from scenegrid.errors import UserError
 from scenegrid.ledger.append import exclusive, file_name, new_run_id, utc_now
 from scenegrid.ledger.database import Database, literal
-from scenegrid.ledger.importing.checks import first_invalid, require_consistency, require_ratings
+from scenegrid.ledger.importing.checks import (
+    first_invalid,
+    require_consistency,
+    require_one_meaning_per_axis,
+    require_ratings,
+    require_scores_out_of_100,
+)
 from scenegrid.ledger.importing.report import Report, tally
-from scenegrid.ledger.importing.sheet import Sheet, quoted
+from scenegrid.ledger.importing.sheet import Sheet
 from scenegrid.ledger.importing.terms import Terms, put_terms
 from scenegrid.ledger.read import Ledger
 from scenegrid.ledger.records import Import
@@ -23,17 +33,16 @@ from scenegrid.project import Project
 def import_ratings(project: Project, path: Path, terms: Terms) -> Report:
     """Raises UserError, with the ledger untouched, if the file can't be taken as it is."""
     definition = load_definition(project)
-    with exclusive(project), TemporaryDirectory(prefix="scenegrid-") as scratch:
-        sheet = Sheet(path, Path(scratch))
+    with exclusive(project), _scratch_folder() as scratch:
+        now = utc_now()
+        sheet = Sheet(path, scratch)
         ledger = Ledger(project, definition)
         put_terms(ledger, terms, definition.benchmark)
         sheet.load(ledger)
+        ledger.execute(f"SET VARIABLE now = TIMESTAMP '{now:%Y-%m-%d %H:%M:%S.%f}'")
         ledger.execute(f"SET VARIABLE decimal_commas = {sheet.has_decimal_commas}")
         ledger.script(__package__, "rows.sql")
-        for twice in ledger.rows("""
-            SELECT min(theirs) AS name FROM mapped_axes
-            GROUP BY axis_key(theirs) HAVING count(DISTINCT axis) > 1"""):
-            raise UserError(f"--axis maps {quoted(twice['name'])} to two axes. Choose one.")
+        require_one_meaning_per_axis(ledger)
         invalid = first_invalid(ledger, sheet)
         if invalid and not terms.skip_invalid:
             raise sheet.error(
@@ -42,19 +51,32 @@ def import_ratings(project: Project, path: Path, terms: Terms) -> Report:
             )
         ledger.script(__package__, "ratings.sql")
         require_ratings(ledger, sheet, invalid)
+        if terms.scale is None:
+            require_scores_out_of_100(ledger, sheet)
         require_consistency(ledger, sheet)
-        now = utc_now()
         report = tally(ledger, new_run_id("import", now), invalid)
         if report.run:
             record = Import(run=report.run, time=now, source=report.source, sha256=sheet.sha256)
-            lines = Path(scratch, "lines")
-            _write_lines(ledger, record, lines)
-            _move_in(project, record.run, lines)
+            _write_lines(ledger, record, scratch / "lines")
+            _move_in(project, record.run, scratch / "lines")
         return report
 
 
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="scenegrid-") as folder:
+        try:
+            yield Path(folder)
+        except (MemoryError, duckdb.OutOfMemoryException, duckdb.IOException):
+            raise UserError(
+                f"Nothing was imported: memory, or the room in {Path(folder).parent}, ran out. "
+                "Free some, or import the file in parts."
+            ) from None
+
+
 def _write_lines(database: Database, record: Import, path: Path) -> None:
-    shared = record.model_copy(update={"kind": "rating"}).model_dump_json(exclude={"sha256"})
+    rating = record.model_copy(update={"kind": "rating"})
+    shared = rating.model_dump_json(exclude={"time", "sha256"})
     database.execute(f"""
         COPY (SELECT {literal(shared[:-1] + ",")} || fields || '}}' FROM rating_fields ORDER BY row)
         TO {literal(path)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')""")

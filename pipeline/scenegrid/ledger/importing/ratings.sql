@@ -5,7 +5,9 @@ CREATE VIEW taken AS FROM rows WHERE outcome = 'taken';
 CREATE TABLE ratings AS
 SELECT
     model, provider, version, beat, draft, judge, judge_provider,
-    min(row) AS row, count(*) AS rows, max(date) AS date,
+    min(row) AS row, max(row) AS last_row, count(*) AS rows,
+    -- A row with no date is as new as the import.
+    if(count(date) = count(*), max(date), NULL) AS date,
     list_sort(list_distinct(list({'key': axis, 'value': score}))) AS scores
 FROM taken
 GROUP BY ALL;
@@ -79,12 +81,24 @@ SELECT
     ) AS withheld
 FROM given_texts JOIN their_texts USING (id) JOIN keepers USING (model, version, beat, draft);
 
--- Each Rating record, from its field `model` on. Fields that are NULL are left out.
+-- Where dates can't say which version is newest, the file's order does. The order of ledger lines
+-- means nothing, so each older version is stamped a microsecond earlier.
+CREATE TABLE version_times AS
+SELECT
+    model, version,
+    row_number() OVER (
+        PARTITION BY model ORDER BY max(coalesce(date, 'infinity')) DESC, max(last_row) DESC
+    ) - 1 AS newer_versions,
+    strftime(getvariable('now') - to_microseconds(newer_versions), '%Y-%m-%dT%H:%M:%S.%fZ') AS time
+FROM ratings
+GROUP BY model, version;
+
+-- What differs from one Rating record to the next. Fields that are NULL are left out.
 CREATE VIEW rating_fields AS
 SELECT
     row,
     concat(
-        '"model":', to_json(model), ',"provider":', to_json(provider),
+        '"time":"', time, '","model":', to_json(model), ',"provider":', to_json(provider),
         ',"version":', to_json(version),
         ',"judge":', to_json(judge), ',"judge_provider":', to_json(judge_provider),
         ',"beat":', to_json(beat), ',"draft":', to_json(draft),
@@ -93,4 +107,6 @@ SELECT
         ',"words":' || words,
         ',"text":' || to_json(if(row = keeper AND NOT withheld, text, NULL))
     ) AS fields
-FROM ratings LEFT JOIN texts USING (model, version, beat, draft);
+FROM ratings
+JOIN version_times USING (model, version)
+LEFT JOIN texts USING (model, version, beat, draft);

@@ -28,6 +28,8 @@ class Report:
     """Observations that an earlier import of the source holds too."""
     repeated_rows: int
     own_provider: int
+    superseded: int
+    """Observations of a version that is not its writer's newest in the file."""
     empty: int
     withheld: int
     """Adult passages whose text was left out."""
@@ -64,11 +66,14 @@ class Report:
             rows = _count(self.invalid.rows, "invalid row")
             yield f"Skipped {rows}. The first is on {self.invalid.first}"
         if self.run and self.withheld:
-            passages = _count(self.withheld, "passage")
-            yield f"Left out the text of {passages} rated on an adult axis: it must not enter git."
+            passages = _count(self.withheld, "adult passage")
+            yield f"Left out the text of {passages}: it must not enter git."
         if self.own_provider:
             own = _count(self.own_provider, "rating")
             yield f"Scoring will drop {own} by a judge from the writer's own provider."
+        if self.superseded:
+            older = _count(self.superseded, "rating")
+            yield f"The grid shows each writer's newest version, and so not {older} of older ones."
         if self.run:
             yield f"The import's id, for `scenegrid retract`, is {self.run}"
 
@@ -83,13 +88,14 @@ def tally(database: Database, run: str, invalid: Invalid | None) -> Report:
             (SELECT count(*) FROM repeated) AS known,
             sum(rows - len(scores)) AS repeated_rows,
             sum(if(provider = judge_provider, len(scores), 0)) AS own_provider,
+            sum(if(newer_versions > 0, len(scores), 0)) AS superseded,
             (SELECT count(*) FROM rows WHERE outcome = 'empty') AS empty,
             (SELECT count(*) FROM texts WHERE withheld) AS withheld,
             (
                 SELECT coalesce(list(theirs ORDER BY theirs), []) FROM mapped_axes
                 ANTI JOIN their_axes ON axis_key(theirs) = axis_key(typed)
             ) AS unused_mappings
-        FROM ratings""")
+        FROM ratings JOIN version_times USING (model, version)""")
     is_new = counts["known"] < counts["observations"]
     return Report(
         run=run if is_new else None, unmapped=unmapped_axes(database), invalid=invalid, **counts

@@ -108,7 +108,7 @@ WITH dates AS MATERIALIZED (
         ]),
         try_strptime(day, ['%d/%m/%Y', '%d-%m-%Y']),
         try_strptime(day, ['%m/%d/%Y', '%m-%d-%Y'])
-    ], lambda reading: year(reading) BETWEEN 1970 AND 2999) AS readings
+    ], lambda reading: year(reading) BETWEEN 2000 AND 2999) AS readings
     FROM (SELECT DISTINCT part.day FROM parts)
 ), moments AS (
     SELECT
@@ -160,7 +160,7 @@ SELECT
     numbered(spelt(cells.beat, b)) AS beat,
     coalesce(numbered(spelt(cells.draft, d)), '') AS draft,
     their_axes.name AS their_axis, their_axes.axis,
-    their_axes.adult AND their_scores.typed IS NOT NULL AS adult,
+    their_axes.adult OR spelt(cells.beat, b) IN (SELECT beat FROM scenes WHERE adult) AS adult,
     their_scores.score, their_dates.utc AS date, their_texts.id AS text,
     coalesce(
         complaint(NULL::VARCHAR, NULL::VARCHAR, flaw),

@@ -12,7 +12,8 @@ from scenegrid.ledger.importing.sheet import quoted
 @dataclass(frozen=True)
 class Terms:
     source: str
-    scale: tuple[float, float] = (0, 100)
+    scale: tuple[float, float] | None = None
+    """None where the user didn't say: 0 to 100."""
     axes: tuple[tuple[str, str], ...] = ()
     """Their name for an axis, and ours."""
     skip_invalid: bool = False
@@ -29,11 +30,12 @@ def put_terms(database: Database, terms: Terms, benchmark: Benchmark) -> None:
     for _, ours in terms.axes:
         if ours.lower() not in ids:
             raise UserError(f"--axis: {quoted(ours)} is not one of our axes: {', '.join(ids)}.")
+    low, high = terms.scale or (0, 100)
     database.put(
         "terms",
         {"source": "VARCHAR", "low": "DOUBLE", "high": "DOUBLE"}
         | dict.fromkeys(("name_characters", "passage_characters"), "INTEGER"),
-        [(terms.source.strip(), *terms.scale, limits.NAME_CHARACTERS, limits.PASSAGE_CHARACTERS)],
+        [(terms.source.strip(), low, high, limits.NAME_CHARACTERS, limits.PASSAGE_CHARACTERS)],
     )
     database.put(
         "our_axes",
