@@ -28,12 +28,12 @@ class Beat(Entry):
     axes: Annotated[list[Keyword], Field(min_length=1)]
     adult: bool = False
     setting: Prose
-    characters: list[Prose] = []
+    characters: list[Prose] = Field(default_factory=list)
     point_of_view: Prose
     goal: Prose
     required: Annotated[list[Prose], Field(min_length=1)]
     forbidden: list[Prose]
-    controls: Annotated[list[Control], Field(alias="control")] = []
+    controls: list[Control] = Field(alias="control", default_factory=list)
 
     @field_validator("characters", mode="before")
     @classmethod

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from scenegrid.definition.fields import Entry, Lines, Name, Prose
+from scenegrid.definition.fields import Entry, Lines, Name, Prose, Title
 
 Family = Literal["craft", "content"]
 _VERDICT_KEYS = ("attempt", "note", "missing", "leaks")
@@ -81,7 +81,7 @@ _Address = Annotated[str, Field(pattern=r"^https?://[^\s\"'<>]+$")]
 
 
 class Benchmark(Entry):
-    title: Name = "scenegrid"
+    title: Title = "scenegrid"
     site_url: _Address | None = None
     repository: _Address | None = None
     baseline: Annotated[float, Field(ge=0, le=100)]

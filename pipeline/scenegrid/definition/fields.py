@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -27,6 +29,14 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _plain_spaces(text: str) -> str:
+    return "".join(" " if unicodedata.category(c) == "Zs" else c for c in text)
+
+
 def _one_line(text: str) -> str:
     return " ".join(text.split())
 
@@ -41,11 +51,24 @@ def _printable(text: str) -> str:
     return text
 
 
-# Whitespace is normalised so that re-wrapping a file retires nothing.
-_Text = Annotated[str, Field(min_length=1, max_length=limits.FIELD_CHARACTERS)]
+def _printable_but_for_joiners(text: str) -> str:
+    # Joiners are part of Persian spelling and of emoji.
+    _printable(re.sub("[\u200c\u200d]", "", text))
+    return text
+
+
+# Whitespace and accents are normalised so that re-wrapping or re-saving a file retires nothing.
+_Text = Annotated[
+    str, Field(min_length=1, max_length=limits.FIELD_CHARACTERS), AfterValidator(_composed)
+]
+_Short = Annotated[
+    str,
+    Field(min_length=1, max_length=limits.NAME_CHARACTERS),
+    AfterValidator(_composed),
+    AfterValidator(_plain_spaces),
+]
 Prose = Annotated[_Text, AfterValidator(_one_line)]
 Lines = Annotated[_Text, AfterValidator(_trim_lines)]
-Name = Annotated[
-    str, Field(min_length=1, max_length=limits.NAME_CHARACTERS), AfterValidator(_printable)
-]
+Name = Annotated[_Short, AfterValidator(_printable)]
+Title = Annotated[_Short, AfterValidator(_printable_but_for_joiners)]
 Keyword = Annotated[Name, AfterValidator(str.lower)]

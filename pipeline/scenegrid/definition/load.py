@@ -1,12 +1,15 @@
 """Reading data/ into one checked definition."""
 
 import difflib
+import json
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -24,7 +27,7 @@ _File = TypeVar("_File", bound=Entry)
 
 
 class _BeatsFile(Entry):
-    beats: Annotated[list[Beat], Field(alias="beat")] = []
+    beats: list[Beat] = Field(alias="beat", default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ def load_definition(project: Project) -> Definition:
     _require_unique("axis", ((settings, axis.id) for axis in benchmark.axes))
     models = _read(roster, Roster).models
     _require_unique("model", ((roster, model.id) for model in models))
+    for path in sorted((project.data / "beats").glob("*.toml.txt")):
+        raise UserError(f"{path} would not be read. Rename it to {path.stem}.")
     beats = [
         (path, beat)
         for path in sorted((project.data / "beats").glob("[!.]*.[tT][oO][mM][lL]"))
@@ -85,16 +90,28 @@ def _read(path: Path, shape: type[_File]) -> _File:
     if path.stat().st_size > limits.DEFINITION_FILE_BYTES:
         raise UserError(f"{path} is over {limits.DEFINITION_FILE_BYTES:,} bytes. Split it.")
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
+    try:
+        tables = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path}: not valid TOML: {error}.") from None
+        raise UserError(f"{path}: not valid TOML: {error}.{_lookalike(text, error)}") from None
     try:
         return shape.model_validate(tables)
     except ValidationError as error:
         raise UserError(f"{path}: {_explain(error.errors(), tables)}.") from None
+
+
+def _lookalike(text: str, error: Exception) -> str:
+    """Names the curly quote or no-break space at which the parser stopped, if it was one."""
+    if place := re.search(r"at line (\d+), column (\d+)\)$", str(error)):
+        line, column = map(int, place.groups())
+        found = text.split("\n")[line - 1][column - 1 : column]
+        if not found.isascii():
+            return f" Replace the {unicodedata.name(found, 'character').lower()} there."
+    return ""
 
 
 def _explain(errors: list[ErrorDetails], tables: Any) -> str:
@@ -103,20 +120,30 @@ def _explain(errors: list[ErrorDetails], tables: Any) -> str:
     place: list[str] = []
     for step in error["loc"]:
         if isinstance(step, int):
-            tables = tables[step]
+            tables = tables[step] if isinstance(tables, list) else None
             name = tables.get("id") if isinstance(tables, dict) else None
-            place[-1] += f' "{name[:80]}"' if isinstance(name, str) else f" {step + 1}"
+            place[-1] += f' "{_shown(name)}"' if isinstance(name, str) else f" {step + 1}"
         else:
             tables = tables.get(step) if isinstance(tables, dict) else None
-            place.append(step[:80])
+            place.append(_shown(step))
     problem = error["msg"].removeprefix("Value error, ")
     if error["type"] == "missing":
         problem = "is required"
+    elif error["type"] in ("int_type", "float_type", "bool_type") and isinstance(tables, str):
+        problem += ", without quotes"
+    elif error["type"] == "string_type":
+        problem = "must be text, in quotes"
+    elif error["type"] == "string_too_short":
+        problem = "is empty"
     elif error["type"] == "extra_forbidden":
         missing = [str(other["loc"][-1]) for other in errors if other["type"] == "missing"]
         meant = difflib.get_close_matches(place[-1].lower(), missing, n=1)
         problem = "is not a known field" + "".join(f"; write {name}" for name in meant)
     return ": ".join([*place, problem])
+
+
+def _shown(name: str) -> str:
+    return name[:80] if name.isprintable() else json.dumps(name[:80])[1:-1]
 
 
 def _require_unique(noun: str, entries: Iterable[tuple[Path, str]]) -> None:

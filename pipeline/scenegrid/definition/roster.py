@@ -2,12 +2,13 @@
 
 import re
 from functools import cached_property
+from ipaddress import ip_address
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from scenegrid.definition.fields import Entry, Keyword, Name
+from scenegrid.definition.fields import Entry, Keyword, Name, Title
 
 Api = Literal["anthropic", "openai", "gemini", "xai", "ollama", "openai-compatible"]
 
@@ -28,7 +29,11 @@ _KEY_VARIABLES = {
 
 
 def _is_loopback(url: str) -> bool:
-    return bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1", urlsplit(url).hostname or ""))
+    host = urlsplit(url).hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _filled_in() -> Any:
@@ -45,7 +50,7 @@ class Price(Entry):
 
 class Model(Entry):
     id: Name
-    name: Name | None = None
+    name: Title | None = None
     provider: Keyword
     roles: Annotated[list[Literal["writer", "judge"]], Field(min_length=1)]
     api: Api = _filled_in()
@@ -61,9 +66,11 @@ class Model(Entry):
     @field_validator("api", mode="before")
     @classmethod
     def _makers_own_api(cls, api: object, known: ValidationInfo) -> object:
-        if api is None and known.data.get("provider") not in _MAKERS_API:
+        if api is not None:
+            return api
+        if known.data.get("provider") not in _MAKERS_API:
             raise ValueError(f"is required unless provider is one of {', '.join(_MAKERS_API)}")
-        return api or _MAKERS_API[known.data["provider"]]
+        return _MAKERS_API[known.data["provider"]]
 
     @field_validator("base_url", mode="before")
     @classmethod
@@ -76,7 +83,9 @@ class Model(Entry):
         parts = urlsplit(url.strip() if isinstance(url, str) else "")
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("must be an address that starts with http:// or https://")
-        if parts.username or parts.query or parts.fragment:
+        if re.search(r"[ \\]", parts.geturl()) or not parts.geturl().isprintable():
+            raise ValueError("holds a space, a backslash or an invisible character; type it again")
+        if "@" in parts.netloc or parts.query or parts.fragment:
             raise ValueError("must hold no password or query; name the key's variable in key_env")
         # A bare host takes the path that the API has at home, such as /v1.
         path = parts.path.rstrip("/") or urlsplit(home or "").path
@@ -105,4 +114,4 @@ class Model(Entry):
 
 
 class Roster(Entry):
-    models: Annotated[list[Model], Field(alias="model")] = []
+    models: list[Model] = Field(alias="model", default_factory=list)
