@@ -49,9 +49,7 @@ async def results(fetch: Fetch, remote: str) -> list[Result] | None:
     if at(batch, "archived_at"):
         return []
     # Not `results_url`: the key goes to no host but the roster's.
-    lines = result_lines(await fetch(Call(f"{path}/results")))
-    if len(lines) < (_size(batch) or 0):
-        raise garbled("the download of a batch's results")
+    lines = result_lines(await fetch(Call(f"{path}/results")), _size(batch) or 1)
     return [Result(text_at(line, "custom_id"), _body(at(line, "result"))) for line in lines]
 
 

@@ -15,6 +15,9 @@ Fetch = Callable[[Call], Awaitable[bytes]]
 Bodies = dict[str, dict[str, Any]]
 """Request bodies in the provider's own format, by our ids."""
 
+WHOLE_BATCH = "*"
+"""Stands in for a request's id, beside the reason why a batch failed as a whole."""
+
 
 @dataclass(frozen=True, slots=True)
 class Listed:
@@ -67,8 +70,10 @@ def id_at(value: object, *path: str) -> str:
     return found
 
 
-def result_lines(download: bytes) -> list[object]:
+def result_lines(download: bytes, expected: int) -> list[object]:
+    """All or nothing, since a batch is closed once its results are filed."""
     lines = [decode(line) for line in download.splitlines() if line.strip()]
-    if not lines or not all(code_at(line, "custom_id") for line in lines):
+    whole = all(isinstance(line, dict) and "custom_id" in line for line in lines)
+    if not whole or len(lines) < expected:
         raise garbled("the download of a batch's results")
     return lines

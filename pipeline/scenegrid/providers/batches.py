@@ -50,7 +50,7 @@ async def submit(
     private = any(request.private for request in requests.values())
     write = ADAPTERS[model.api].write
     bodies = {request_id: write(model, request) for request_id, request in requests.items()}
-    fetch = partial(_fetch, client, model, private=private)
+    fetch = partial(_fetch, client, model)
     may_exist = False
 
     async def attempt(create: Call) -> str:
@@ -88,7 +88,10 @@ async def find(
 
 
 async def collect(client: Client, model: Model, remote: str) -> dict[str, Reply | Failure] | None:
-    """Outcomes by our ids, or None while the batch is running. A Failure leaves it open."""
+    """Outcomes by our ids, or None while the batch is running. A Failure leaves it open.
+
+    Where the batch failed as a whole, the reason is under WHOLE_BATCH.
+    """
     account = client.account(model)
     download = partial(_BATCH_ADAPTERS[model.api].results, partial(_fetch, client, model), remote)
     try:
@@ -139,9 +142,10 @@ def _all_before(listed: list[Listed], earliest: datetime) -> bool:
     return bool(listed) and all(batch.created and batch.created < earliest for batch in listed)
 
 
-async def _fetch(client: Client, model: Model, call: Call, *, private: bool = False) -> bytes:
+async def _fetch(client: Client, model: Model, call: Call) -> bytes:
+    """Any of an account's batches may hold adult requests, so errors are treated as private."""
     answer = await client.fetch(model, replace(call, limit=RESULTS_BYTES))
-    return _body(answer, client.account(model).key, private)
+    return _body(answer, client.account(model).key, private=True)
 
 
 def _body(answer: Answer, key: str, private: bool) -> bytes:

@@ -19,6 +19,7 @@ from scenegrid.providers.wire import (
 
 _STOPS = {
     "stop": Stop.COMPLETE,
+    "eos": Stop.COMPLETE,
     "length": Stop.TRUNCATED,
     "content_filter": Stop.REFUSED,
     "refusal": Stop.REFUSED,

@@ -87,7 +87,7 @@ class Client:
             except Failure as failure:
                 account.note(model.id, failure)
                 if isinstance(failure, Lost) and not lost():
-                    raise Postponed(str(failure)) from None
+                    raise Postponed(str(failure), failure.wait) from None
                 raise
 
         reply = await account.persist(attempt)
@@ -132,7 +132,8 @@ class Client:
 
     def _open(self, model: Model, url: httpx.URL) -> Transport:
         """A transport for one call at a time: a pool shared by many slows down as it grows."""
-        proxies = {} if model.on_this_machine or proxy_bypass(url.host) else getproxies()
+        direct = model.on_this_machine or proxy_bypass(url.netloc.decode())
+        proxies = {} if direct else getproxies()
         proxy = proxies.get(url.scheme) or proxies.get("all")
         if proxy and "://" not in proxy:
             proxy = f"http://{proxy}"

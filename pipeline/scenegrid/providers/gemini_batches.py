@@ -4,7 +4,15 @@ from urllib.parse import quote
 
 from scenegrid.definition.roster import Model
 from scenegrid.providers import gemini
-from scenegrid.providers.batch_wire import Bodies, Fetch, Listed, Result, garbled, id_at
+from scenegrid.providers.batch_wire import (
+    WHOLE_BATCH,
+    Bodies,
+    Fetch,
+    Listed,
+    Result,
+    garbled,
+    id_at,
+)
 from scenegrid.providers.exchange import Failure, Scope
 from scenegrid.providers.wire import Call, at, code_at, decode, encode, list_at, text_at
 
@@ -54,6 +62,8 @@ async def results(fetch: Fetch, remote: str) -> list[Result] | None:
         for item in items
         if (request_id := code_at(item, "metadata", "key"))
     ]
+    if error := at(batch, "error"):
+        found.append(Result(WHOLE_BATCH, {"error": error}))
     if state == "SUCCEEDED" and not found:
         raise garbled("the download of a batch's results")
     return found

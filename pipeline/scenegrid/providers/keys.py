@@ -5,6 +5,7 @@ import re
 _HIDDEN = "[key]"
 _MESSAGE_CHARACTERS = 240
 _TELLING_PREFIX = 12
+_SHOWN_END = 3
 _ABRIDGED = re.compile(r"(?<![\w-])([\w-]*+)(?:\*{2,}+|\.{3,}+|…)([\w-]*+)")
 _STARRED = re.compile(r"(?<![\w-])[\w-]*+\*{3,}+[\w-]*+")
 
@@ -20,14 +21,15 @@ def without_key(text: str, key: str) -> str:
 
     def hide_abridged(match: re.Match[str]) -> str:
         head, tail = match.groups()
-        echoed = len(head + tail) >= 4 and key.startswith(head) and key.endswith(tail)
+        # Both ends, since a passage may well trail off on the word that a key starts with.
+        echoed = head and len(tail) >= _SHOWN_END and key.startswith(head) and key.endswith(tail)
         return _HIDDEN if echoed else match[0]
 
     text = text.replace(key, _HIDDEN)
-    if key[:2] in text or key[-4:] in text:
+    if key[-_SHOWN_END:] in text:
         text = _ABRIDGED.sub(hide_abridged, text)
     if (prefix := key[:_TELLING_PREFIX]) in text:
-        text = re.sub(re.escape(prefix) + r"[\w-]*", _HIDDEN, text)
+        text = re.sub(re.escape(prefix) + r"[\w%+/=\\-]*", _HIDDEN, text)
     return text
 
 

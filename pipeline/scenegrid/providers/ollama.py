@@ -24,6 +24,9 @@ def write(model: Model, request: Request) -> dict[str, Any]:
         "model": model.id,
         "messages": chat.messages(request),
         "stream": False,
+        # Otherwise what doesn't fit the context is dropped without a word, rubric and all.
+        "truncate": False,
+        "shift": False,
         "options": {"num_predict": request.max_tokens},
     }
     if request.schema:

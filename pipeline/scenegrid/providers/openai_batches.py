@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from scenegrid.definition.roster import Model
 from scenegrid.providers.batch_wire import (
+    WHOLE_BATCH,
     Bodies,
     Fetch,
     Gone,
@@ -16,11 +17,10 @@ from scenegrid.providers.batch_wire import (
     id_at,
     result_lines,
 )
-from scenegrid.providers.wire import Call, at, code_at, count_at, decode, encode, text_at
+from scenegrid.providers.wire import Call, at, code_at, count_at, decode, encode, first_at, text_at
 
 _ENDPOINT = "/v1/responses"
 _ENDED = ("completed", "failed", "expired", "cancelled")
-_FILES = {"output_file_id": "completed", "error_file_id": "failed"}
 _NAME_KEY = "scenegrid"
 
 
@@ -73,15 +73,14 @@ async def results(fetch: Fetch, remote: str) -> list[Result] | None:
         raise garbled("the batch's status")
     if status not in _ENDED:
         return None
-    found: list[Result] = []
-    for file, outcome in _FILES.items():
-        expected = count_at(batch, "request_counts", outcome) or 0
+    error = first_at(batch, "errors", "data")
+    found = [Result(WHOLE_BATCH, {"error": error})] if error else []
+    paid_for = count_at(batch, "request_counts", "completed") or 0
+    for file, expected in (("output_file_id", paid_for), ("error_file_id", 0)):
         if at(batch, file):
             with suppress(Gone):
-                lines = result_lines(await fetch(Call(f"/files/{id_at(batch, file)}/content")))
-                if outcome == "completed" and len(lines) < expected:
-                    raise garbled("the download of a batch's results")
-                found += map(_result, lines)
+                download = await fetch(Call(f"/files/{id_at(batch, file)}/content"))
+                found += map(_result, result_lines(download, expected))
     return found
 
 

@@ -19,6 +19,8 @@ XAI_REASONING_TOKENS = 16_000
 """An allowance, not a bound: xAI's token cap leaves reasoning out."""
 
 _BATCH_SHARE = 0.5
+_CACHE_WRITE_MARKUP = 1.25
+"""What Anthropic and OpenAI charge. A roster's own price doesn't give the rates for a cache."""
 _MILLION = 1_000_000
 _SELLERS = {"xai": "x-ai"}
 _EDITION = re.compile(r"(-(latest|preview|\d{8}|\d{4}-\d\d-\d\d|\d\d-\d\d(\d\d)?|00\d))+$")
@@ -90,7 +92,7 @@ def _tariff(model: Model, version: str | None, when: datetime, batch: bool) -> _
     if model.price:
         share = _BATCH_SHARE if batch else 1
         sent, written = model.price.input * share, model.price.output * share
-        return (_Rates(-1, sent, written, sent, sent),)
+        return (_Rates(-1, sent, written, sent, sent * _CACHE_WRITE_MARKUP),)
     keyless = model.key_env is None
     if keyless and model.api == "ollama":
         return _FREE

@@ -32,7 +32,7 @@ _BLOCK_WORDS = re.compile(
     re.IGNORECASE,
 )
 _CREDIT_CODES = re.compile(
-    r"billing_\w+|insufficient_quota|credit_balance_exhausted|\w+_(spend|usage)_limit_\w+"
+    r"\w*billing_\w+|insufficient_quota|credit_balance_exhausted|\w+_(spend|usage)_limit_\w+"
 )
 # Not "quota" or "billing": Gemini's per-minute throttle uses both words.
 _CREDIT_WORDS = re.compile(
@@ -43,6 +43,13 @@ _CREDIT_WORDS = re.compile(
 _KEY_CODES = re.compile(r"API_KEY_\w+|invalid_api_key|authentication_error")
 _KEY_WORDS = re.compile(
     r"(incorrect|invalid) api key|api key (not valid|expired|was reported)", re.IGNORECASE
+)
+# These come as a 400, which would otherwise be blamed on one request after another.
+_CLOSED_CODES = re.compile(
+    r"organization_on_hold|inference_geo_required|cmek_(key_disabled|key_network_blocked)"
+)
+_CLOSED_WORDS = re.compile(
+    r"organization has been disabled|location is not supported", re.IGNORECASE
 )
 _MODEL_WORDS = re.compile(r"model not found|not a valid model", re.IGNORECASE)
 _PASSING_STATUSES = {408, 409, 425, 429, 499}
@@ -55,7 +62,11 @@ _IMPLIED_STATUSES = {
     "not_found_error": 404,
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
-    "3": 400,
+    3: 400,
+    5: 404,
+    7: 403,
+    8: 429,
+    16: 401,
 }
 
 
@@ -98,10 +109,9 @@ class Rejection:
         if self.status != 200:
             return self.status
         number = at(self.body, "error", "code")
-        if isinstance(number, int) and 400 <= number < 600:
-            return number
-        implied = (_IMPLIED_STATUSES.get(code) for code in [*self._codes, str(number)])
-        return next(filter(None, implied), 200)
+        if isinstance(number, int):
+            return number if 400 <= number < 600 else _IMPLIED_STATUSES.get(number, 200)
+        return next(filter(None, map(_IMPLIED_STATUSES.get, self._codes)), 200)
 
     @property
     def block(self) -> str | None:
@@ -122,10 +132,9 @@ class Rejection:
         message = safe_line(message, key)
         if scope is not Scope.TRANSIENT:
             return Failure(scope, message)
-        wait = self._wait()
-        if wait is None and self.headers.get("x-should-retry") == "false":
-            return Postponed(message)
-        return Failure(scope, message, wait)
+        if self.headers.get("x-should-retry") == "false":
+            return Postponed(message, self._wait())
+        return Failure(scope, message, self._wait())
 
     def _meaning(self) -> tuple[Scope, str]:
         status = self._meant_status
@@ -137,6 +146,8 @@ class Rejection:
             return Scope.ACCOUNT, "the credit or spending limit is used up"
         if status == 401 or self._says(_KEY_CODES, _KEY_WORDS):
             return Scope.ACCOUNT, "the key was not accepted"
+        if self._says(_CLOSED_CODES, _CLOSED_WORDS):
+            return Scope.ACCOUNT, "the provider is not serving this account; see its console"
         for detail in self._details:
             for violation in list_at(detail, "violations"):
                 if "PerDay" in (quota := text_at(violation, "quotaId")):

@@ -34,7 +34,7 @@ ADAPTERS: Mapping[Api, Adapter] = {
 
 _THINKING = re.compile(r"(?:\s*+<think>.*?(?:</think>|\Z))++\s*", re.DOTALL | re.IGNORECASE)
 # Some chat templates open the section themselves, so the reply holds only its end.
-_END_OF_THINKING = re.compile(r"^</think>$\s*", re.MULTILINE)
+_END_OF_THINKING = re.compile(r"</think>[ \r]*$\s*", re.MULTILINE)
 
 
 def oversized(model: Model) -> Reply:
@@ -64,9 +64,22 @@ def read_body(
     if status != 200:
         return _refusal(model, Rejection(status, {}, body), key, private)
     reply = _tidied(model, ADAPTERS[model.api].read(body), key)
+    try:
+        return _unless_failed(model, reply, body, key, private, headers or {})
+    except Failure as failure:
+        begun = reply.text or reply.billed or (reply.usage and reply.usage.output)
+        if begun and failure.scope is Scope.TRANSIENT:
+            raise Lost(str(failure), failure.wait) from None
+        raise
+
+
+def _unless_failed(
+    model: Model, reply: Reply, body: object, key: str, private: bool, headers: Mapping[str, str]
+) -> Reply:
+    """The status is sent before the model starts, so a 200 can hold an error."""
     for holder in (body, first_at(body, "choices")):
         if at(holder, "error"):
-            refusal = _refusal(model, Rejection(200, headers or {}, holder), key, private)
+            refusal = _refusal(model, Rejection(200, headers, holder), key, private)
             usage = reply.usage or refusal.usage
             return replace(refusal, version=reply.version, usage=usage, billed=reply.billed)
     if reply.reason in ("error", "failed"):

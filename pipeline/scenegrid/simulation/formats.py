@@ -61,7 +61,7 @@ def _write_messages(call: Call) -> Json:
     if answer.text:
         content.append({"type": "text", "text": answer.text})
     stops = {"complete": "end_turn", "truncated": "max_tokens", "refused": "refusal"}
-    details = {"category": None, "explanation": None} if answer.stop == "refused" else None
+    details = {"type": "refusal", "category": None} if answer.stop == "refused" else None
     return {
         "id": "msg_simulated",
         "type": "message",
