@@ -3,6 +3,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from bench import Bench, scenegrid
+from handwritten import Handwritten
 from scenegrid.project import Project
 from scenegrid.simulation.demo import simulate
 
@@ -13,6 +14,11 @@ settings.load_profile("seeded")
 @pytest.fixture
 def bench(tmp_path):
     return Bench(tmp_path / "bench")
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    return Handwritten(tmp_path / "handwritten")
 
 
 def made_once(tmp_path_factory, worker_id, name, make):

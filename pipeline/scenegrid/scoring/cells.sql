@@ -10,7 +10,7 @@ CREATE OR REPLACE MACRO shrink(mean, n) AS
 
 -- A decline's zeros have no judge, and so stay zero.
 CREATE OR REPLACE VIEW levelled AS
-SELECT counted.*, clip(score - coalesce(leniency, 0))::DECIMAL(12, 9) AS levelled
+SELECT counted.*, score - coalesce(leniency, 0) AS levelled
 FROM counted LEFT JOIN leniencies USING (judge_id, place);
 
 CREATE OR REPLACE TABLE passage_sums AS
@@ -50,7 +50,7 @@ shrunk AS (
         means.*,
         n < getvariable('provisional_under') OR passages = 1 AS provisional,
         shrink(mean, n) AS score,
-        if(unlevelled.place IS NULL, shrink(levelled_mean, n), NULL) AS levelled,
+        if(unlevelled.place IS NULL, clip(shrink(levelled_mean, n)), NULL) AS levelled,
         t * sqrt(beats / (beats - 1) * squares) / n AS margin,
         t * sqrt(beats / (beats - 1) * levelled_squares) / n AS levelled_margin
     FROM means
@@ -70,13 +70,14 @@ SELECT
         AND 2 * beats >= max(beats) OVER (PARTITION BY source_id, place) AS sound
 FROM shrunk;
 
-CREATE OR REPLACE TABLE ranks AS
-WITH ranked AS (
-    SELECT source_id, place, writer_id, round(levelled, 6) AS levelled
-    FROM cells JOIN axes USING (place) WHERE sound AND craft
-),
-beat_means AS (
-    SELECT ranked.*, beat, (beat_sums.levelled / n)::DECIMAL(9, 6) AS mean
+CREATE OR REPLACE VIEW ranked AS
+SELECT source_id, place, writer_id, round(levelled, 6) AS levelled
+FROM cells JOIN axes USING (place) WHERE sound AND craft;
+
+-- Ahead: the paired t interval for the gap, over the beats that both wrote, lies above zero.
+CREATE OR REPLACE TABLE ahead AS
+WITH beat_means AS (
+    SELECT ranked.*, beat, (beat_sums.levelled / n)::DECIMAL(12, 6) AS mean
     FROM ranked JOIN beat_sums USING (writer_id, place)
 ),
 pairs AS (
@@ -87,14 +88,13 @@ pairs AS (
     FROM beat_means AS a JOIN beat_means AS b USING (source_id, place, beat)
     WHERE a.levelled > b.levelled
     GROUP BY ALL
-),
--- Ahead: the paired t interval for the gap, over the beats that both wrote, lies above zero.
-ahead AS (
-    SELECT place, higher, lower
-    FROM pairs JOIN student ON degrees = beats - 1
-    WHERE beats >= 3
-        AND gaps / beats > t * sqrt(greatest(squares - gaps ** 2 / beats, 0) / (beats - 1) / beats)
 )
+SELECT place, higher, lower
+FROM pairs JOIN student ON degrees = beats - 1
+WHERE beats >= 3
+    AND gaps / beats > t * sqrt(greatest(squares - gaps ** 2 / beats, 0) / (beats - 1) / beats);
+
+CREATE OR REPLACE VIEW ranks AS
 SELECT
     writer_id, place,
     1 + (SELECT count(*) FROM ahead WHERE ahead.place = ranked.place AND lower = writer_id)

@@ -131,11 +131,11 @@ class World:
         text, control = judging.as_seen_by(judge, beat, passage)
         rng = self._random(judge.id, judge.version, self.round, scene.rubric_key, text)
         bias = judge.length_bias * (len(text.split()) - repertoire.words) / 100
-        if control:
-            return judging.rate_control(judge, beat, control, axes, bias, rng)
         if judge.position_bias:
             arrivals = self._arrivals[judge.id, beat.id, self.round]
             bias += judge.position_bias * arrivals.setdefault(text, len(arrivals))
+        if control:
+            return judging.rate_control(judge, beat, control, axes, bias, rng)
         script = repertoire.scripts[scene.prompt_key]
         return judging.rate_passage(judge, beat, script, text, axes, bias, rng)
 

@@ -1,0 +1,162 @@
+"""Large ledgers of invented models with known skills, written straight to disk."""
+
+import shutil
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+from pydantic_core import to_json
+
+from scenegrid import limits
+from scenegrid.definition import load_definition
+from scenegrid.definition.fields import key_of
+from scenegrid.ledger.append import file_name
+from scenegrid.project import Project, bundled
+from scenegrid.simulation.cast import Actor, roster_toml
+
+LENIENCY = (-10, 1, 3, 6)
+"""Of the first four writers, who also judge, each for a provider of its own."""
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Standard deviations, in points."""
+
+    beat: float = 4
+    writer_on_beat: float = 4
+    draft: float = 6
+    judge: float = 6
+
+
+def cast(writers: int) -> list[Actor]:
+    return [
+        Actor(f"invented-{n:03}", f"maker-{n % 4}", roles=("writer", "judge")[: 1 + (n < 4)])
+        for n in range(writers)
+    ]
+
+
+def write_definition(root: Path, actors: list[Actor], base_url: str) -> Project:
+    project = Project(root)
+    shutil.copytree(bundled("data/beats"), project.data / "beats")
+    settings = bundled("data/benchmark.toml").read_text(encoding="utf-8")
+    (project.data / "benchmark.toml").write_text(f"simulated = true\n{settings}", "utf-8")
+    (project.data / "models.toml").write_text(roster_toml(actors, base_url), "utf-8")
+    return project
+
+
+class Synthetic:
+    """`skills` has a row for each writer and a column for each axis. Each round is one run."""
+
+    def __init__(self, project: Project, skills: np.ndarray, seed: int, texts: bool = True) -> None:
+        self._project, self._texts = project, texts
+        self._definition = definition = load_definition(project)
+        self._rng = rng = np.random.default_rng(seed)
+        self._axes = [axis.id for axis in definition.benchmark.axes]
+        beats, (writers, axes) = len(definition.scenes), skills.shape
+        self._merits = (
+            skills
+            + rng.normal(0, Noise.beat, (beats, 1, axes))
+            + rng.normal(0, Noise.writer_on_beat, (beats, writers, axes))
+        )
+        self._vocabulary = " ".join(s.writer_prompt for s in definition.scenes).split()
+        self._calls = 0
+
+    def write(self, rounds: int) -> None:
+        shutil.rmtree(self._project.ledger, ignore_errors=True)
+        self._project.ledger.mkdir()
+        for round_ in range(1, rounds + 1):
+            time = datetime(2020, 1, 6, tzinfo=UTC) + timedelta(weeks=round_)
+            run = f"{time:%Y%m%dT%H%M%SZ}-synthetic"
+            parts, size = [[]], 0
+            for number, record in enumerate(self._round(round_)):
+                stamp = {"run": run, "time": time + timedelta(milliseconds=number)}
+                line = to_json({"format": 1, **stamp, **record}) + b"\n"
+                if (size := size + len(line)) > limits.LEDGER_FILE_BYTES:
+                    parts, size = [*parts, []], len(line)
+                parts[-1].append(line)
+            for part, lines in enumerate(parts, 1):
+                (self._project.ledger / file_name(run, part)).write_bytes(b"".join(lines))
+
+    def _round(self, round_: int):
+        definition, rng = self._definition, self._rng
+        if round_ == 1:
+            for name in definition.models:
+                yield {"kind": "version", "model": name, "version": f"{name}-001", "verified": True}
+        drafts = self._merits + rng.normal(0, Noise.draft, self._merits.shape)
+        ratings = drafts[:, :, None] + np.array(LENIENCY)[:, None]
+        ratings = (ratings + rng.normal(0, Noise.judge, ratings.shape)).round().clip(0, 100)
+        for scene, by_writer in zip(definition.scenes, ratings.astype(int).tolist(), strict=True):
+            places = rng.permutation(len(by_writer)).tolist()
+            for writer, by_judge, place in zip(definition.writers, by_writer, places, strict=True):
+                passage = self._passage(writer, scene, round_)
+                yield passage
+                for judge, scores in zip(definition.judges, by_judge, strict=True):
+                    if judge.provider != writer.provider:
+                        rated = {a: scores[self._axes.index(a)] for a in scene.rated_axes}
+                        yield self._verdict(judge, scene, passage, rated, place + 1)
+        for scene in definition.scenes:
+            for control in scene.beat.controls:
+                scores = dict.fromkeys(scene.rated_axes, 80 if control.kind == "sound" else 60)
+                for judge in definition.judges:
+                    verdict = self._verdict(
+                        judge, scene, {"passage": control.key, "round": round_}, scores, 1
+                    )
+                    yield verdict | {"kind": "control", "asked": verdict["version"]}
+
+    def _passage(self, writer, scene, round_: int) -> dict:
+        reply, words = self._reply("passage", writer), int(self._rng.normal(220, 25))
+        text = self._words(words) if self._texts and not scene.beat.adult else None
+        return reply | {
+            "text": text,
+            "outcome": "written",
+            "passage": key_of(reply["call"]),
+            "beat": scene.beat.id,
+            "prompt": scene.prompt_key,
+            "round": round_,
+            "asked": reply["version"],
+            "panel": 3,
+            "words": words,
+            "sha256": reply["call"] * 4,
+        }
+
+    def _verdict(self, judge, scene, passage: dict, scores: dict[str, int], position: int) -> dict:
+        findings = {"attempt": "written"}
+        if self._texts and not scene.beat.adult:
+            findings |= {"note": self._words(25), "missing": [], "leaks": []}
+            findings["text"] = to_json(findings | scores).decode()
+        return self._reply("verdict", judge) | {
+            "outcome": "valid",
+            "passage": passage["passage"],
+            "rubric": scene.rubric_key,
+            "round": passage["round"],
+            "position": position,
+            **findings,
+            "scores": scores,
+        }
+
+    def _reply(self, kind: str, model) -> dict:
+        self._calls += 1
+        return {
+            "kind": kind,
+            "call": f"{self._calls * 0x9E3779B97F4A7C15 % 2**64:016x}",
+            "model": model.id,
+            "provider": model.provider,
+            "cost": 0.002,
+            "version": f"{model.id}-001",
+            "reason": "stop",
+            "input_tokens": 1500,
+            "output_tokens": 300,
+            "list_cost": 0.004,
+        }
+
+    def _words(self, count: int) -> str:
+        picks = self._rng.integers(len(self._vocabulary), size=count).tolist()
+        return " ".join([self._vocabulary[pick] for pick in picks])
+
+
+def synthetic_project(root: Path, writers: int, rounds: int, base_url: str, seed: int = 0) -> Project:
+    project = write_definition(root, cast(writers), base_url)
+    skills = np.random.default_rng(seed).normal(75, 5, (writers, 9))
+    Synthetic(project, skills, seed).write(rounds)
+    return project

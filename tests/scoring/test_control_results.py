@@ -1,0 +1,53 @@
+import pytest
+
+from bench import some_beats
+from handwritten import Handwritten
+
+NOTICED = {
+    "sound": {},
+    "padded": {},
+    "pleading": {"pacing": 60, "literary": 75},
+    "leaking": {"fidelity": 69},
+    "dropping": {"fidelity": 40},
+    "same-voices": {"dialogue": 50},
+}
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    return Handwritten(tmp_path, beats=some_beats(0, controlled=4))
+
+
+def sit(ledger, round_, shift=0, **changed):
+    for beat, scene in enumerate(ledger.scenes):
+        for kind, scores in (NOTICED | changed).items():
+            scores = dict.fromkeys(scene.rated_axes, 70) | scores
+            ledger.control("b1", beat, kind, {a: s + shift for a, s in scores.items()}, round_)
+    ledger.save()
+    return ledger.grid()["audits"][0]["judges"][-1]
+
+
+def test_a_twin_must_score_lower_on_the_spoiled_axis_or_no_higher_on_average(ledger):
+    judge = sit(ledger, 1, leaking={"literary": 10}, padded={"pacing": 71})
+    passed = {result["kind"]: result["passed"] for result in judge["controls"]}
+    assert passed == {"padded": 0, "leaking": 0, "dropping": 4, "same-voices": 4, "pleading": 4}
+    assert judge["flags"] == ["failing"]
+    assert ledger.cells() == {}
+
+
+def test_a_steady_judge_is_not_flagged(ledger):
+    sit(ledger, 1)
+    judge = sit(ledger, 2, shift=1)
+    assert [(r["passed"], r["mean"]) for r in judge["control_rounds"]] == [(20, 70), (20, 71)]
+    assert judge["flags"] == []
+
+
+def test_a_new_version_that_passes_fewer_is_flagged(ledger):
+    sit(ledger, 1)
+    ledger.version("b1", "b1-v2")
+    judge = sit(ledger, 1, pleading={"pacing": 72})
+    assert (judge["version"], judge["flags"]) == ("b1-v2", ["fall"])
+
+
+def test_a_slow_drift_is_flagged(ledger):
+    assert [sit(ledger, n, shift=2 * n)["flags"] for n in (1, 2, 3)] == [[], [], ["drift"]]

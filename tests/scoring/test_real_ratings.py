@@ -1,0 +1,66 @@
+"""30,720 real ratings from Aratako/Japanese-RP-Bench, against figures worked out elsewhere."""
+
+import csv
+from statistics import fmean
+
+import pytest
+
+from bench import SHARED, Bench, require
+
+FOLDER = SHARED / "data" / "japanese-rp-bench"
+AXES = {
+    "Creativity": "literary",
+    "Enjoyment of the Dialogue": "dialogue",
+    "Roleplay Adherence": "fidelity",
+    "Appropriateness of Turn-Taking": "pacing",
+    "Expressiveness": "emotion",
+}
+
+
+def rows(name):
+    with (FOLDER / name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def grid(tmp_path_factory):
+    require(FOLDER.is_dir(), "the Japanese-RP-Bench ratings are not beside the checkout")
+    bench = Bench(tmp_path_factory.mktemp("real"))
+    mapping = [word for pair in AXES.items() for word in ("--axis", "=".join(pair))]
+    source = ["--source", "Japanese-RP-Bench", "--scale", "1:5"]
+    result = bench.command("import", FOLDER / "scores.csv", *source, *mapping)
+    assert result.exit_code == 0, result.output
+    return bench.grid()
+
+
+def test_every_expected_cell(grid):
+    cells = {(cell["model"], cell["axis"]): cell for cell in grid["cells"]}
+    expected = rows("expected.csv")
+    assert len(cells) == len(expected) == 160
+    for row in expected:
+        cell = cells[row.pop("model"), row.pop("axis")]
+        assert cell["provisional"] == (row.pop("provisional") == "true")
+        figures = {name: float(value) if value else None for name, value in row.items()}
+        assert {name: cell[name] for name in figures} == pytest.approx(figures, abs=6e-5), cell
+
+
+def test_published_means_of_writers_whose_maker_has_no_judge(grid):
+    judging = {judge["provider"] for judge in grid["audits"][0]["judges"]}
+    means = {
+        (c["model"], c["axis"]): c["mean"] for c in grid["cells"] if c["provider"] not in judging
+    }
+    published = {(r["writer"], AXES.get(r["axis"])): r["published"] for r in rows("published.csv")}
+    assert len(means) == 20 * 5
+    for cell, mean in means.items():
+        assert 1 + mean / 25 == pytest.approx(float(published[cell]), abs=6e-4)
+
+
+def test_own_provider_ratings_are_dropped_and_counted(grid):
+    assert grid["dropped"] == 3840 * 5 // 8
+    assert grid["audits"][0]["own_provider"] == 0
+
+
+def test_one_judge_is_by_far_the_harshest(grid):
+    harshest, *others = sorted(grid["audits"][0]["judges"], key=lambda judge: judge["leniency"])
+    assert harshest["provider"] == "google"
+    assert harshest["leniency"] < fmean(judge["leniency"] for judge in others) - 10

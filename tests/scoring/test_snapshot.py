@@ -1,0 +1,132 @@
+import csv
+import io
+
+import duckdb
+import pytest
+from pytest import approx
+
+from bench import some_beats
+from handwritten import Handwritten
+from scenegrid.scoring.assemble import take_snapshot
+
+
+def snapshot(ledger):
+    ledger.save()
+    return take_snapshot(ledger.project)
+
+
+def test_a_beat_page_holds_each_writers_first_draft(ledger):
+    for round_ in (10, 2):
+        passage = ledger.passage("a1", round=round_, text=f"Draft {round_}.")
+        ledger.verdict(passage, "b1", 80, note="Brisk.", leaks=["the secret"])
+        ledger.verdict(passage, "c1", 70)
+    (draft,) = snapshot(ledger).beats[0].drafts
+    assert (draft.text, draft.round, draft.scores["literary"]) == ("Draft 2.", 2, 75)
+    first = draft.opinions[0]
+    assert (first.judge, first.note, first.leaks) == ("b1", "Brisk.", ["the secret"])
+
+
+def test_an_adult_beat_shows_scores_alone_even_if_the_ledger_holds_words(tmp_path):
+    ledger = Handwritten(tmp_path, beats=some_beats(0, adult=1))
+    passage = ledger.passage("a1", text="MARKER")
+    ledger.verdict(passage, "b1", note="MARKER", leaks=["MARKER"], missing=["MARKER"])
+    taken = snapshot(ledger)
+    assert taken.beats[0].drafts[0].scores
+    assert "MARKER" not in repr(taken)
+
+
+def test_a_profile(ledger):
+    for beat, score in enumerate([60, 90, 75]):
+        passage = ledger.passage("a1", beat, text=f"It rates {score} points.")
+        for judge in ("b1", "c1", "d1"):
+            leaks = ["told"] if beat == 0 or judge == "b1" else []
+            ledger.verdict(
+                passage, judge, score, "softened" if beat == 1 else "written", leaks=leaks
+            )
+    ledger.passage("a1", 3, outcome="declined")
+    ledger.passage("a1", 4, outcome="truncated")
+    (profile,) = snapshot(ledger).profiles
+    shown = [draft.scores["pacing"] for draft in (profile.best, profile.median, profile.worst)]
+    assert shown == [90, 75, 60]
+    assert (profile.leaks.count, profile.leaks.out_of, profile.omissions.count) == (1, 3, 0)
+    assert [quotation.text for quotation in profile.leaks.quotations] == ["told"]
+    kinds = [(row.written, row.softened, row.declined) for row in profile.willingness]
+    assert list(map(sum, zip(*kinds, strict=True))) == [2, 1, 1]
+    assert profile.cost_per_word == approx(5 * 0.02 / 12)
+    assert profile.examples["pacing"] == ledger.scenes[2].beat.id
+
+
+def test_only_a_writers_own_habits_are_pet_phrases(ledger):
+    for beat in range(6):
+        for writer in ("a1", "b1", "c1"):
+            habit = f"Word{beat} a breath she didn't know she held, word{beat}." * (writer == "a1")
+            text = f"He stood at the edge of the water. {habit}"
+            ledger.verdict(ledger.passage(writer, beat, text=text), "d1")
+    phrases = [
+        [(p.text, p.beats) for p in profile.phrases] for profile in snapshot(ledger).profiles
+    ]
+    assert phrases == [[("a breath she didn’t know she held", 6)], [], []]
+
+
+def test_changes_and_history_follow_the_runs(ledger):
+    for run, writer, score in [("run-1", "a1", 80), ("run-2", "b1", 90), ("run-3", "b1", 60)]:
+        ledger.run_id = run
+        if run == "run-3":
+            ledger.version("b1", "b1-v2")
+        for beat in range(3):
+            ledger.rated(writer, beat, c1=score, d1=score)
+    taken = snapshot(ledger)
+    third, second, first = taken.changes
+    assert [[w.model for w in c.new_writers] for c in (first, second, third)] == [
+        ["a1"],
+        ["b1"],
+        [],
+    ]
+    assert [(m.before, m.after) for m in third.moved_aliases] == [("b1-v1", "b1-v2")]
+    moves = [
+        {r.model: (r.before, r.after) for r in change.rank_changes if r.axis == "literary"}
+        for change in (second, third)
+    ]
+    assert moves == [
+        {"a1": ((1, 1), (2, 2)), "b1": (None, (1, 1))},
+        {"a1": ((2, 2), (1, 1)), "b1": ((1, 1), (2, 2))},
+    ]
+    history = [
+        (h.version, h.current, h.readings[-1].scores["pacing"]) for h in taken.profiles[1].history
+    ]
+    assert history == [("b1-v2", True, approx(710 / 11)), ("b1-v1", False, approx(890 / 11))]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "duckdb"])
+def test_an_export_rebuilds_the_means(ledger, tmp_path, suffix):
+    ledger.rated("a1", 0, b1=81, c1=70), ledger.rated("b1", 1, a1=55, b1=100)
+    ledger.passage("a1", 2, outcome="declined")
+    cells = ledger.scored()
+    path = tmp_path / f"it's.{suffix}"
+    for _ in range(2):
+        assert ledger.command("export", path).exit_code == 0
+    connection = duckdb.connect(path if suffix == "duckdb" else ":memory:")
+    if suffix != "duckdb":
+        getattr(connection, f"read_{suffix}")(str(path)).to_view("observations")
+    rows = connection.sql(
+        "SELECT writer, axis, count(*), avg(score) FROM observations GROUP BY ALL"
+    )
+    found = {(writer, axis): (n, approx(mean)) for writer, axis, n, mean in rows.fetchall()}
+    assert found == {key: (cell["n"], cell["mean"]) for key, cell in cells.items()}
+
+
+def test_an_export_to_a_bad_name_leaves_nothing(ledger, tmp_path):
+    result = ledger.command("export", tmp_path / "out.xlsx")
+    assert (result.exit_code, ".parquet" in result.stderr) == (1, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["handwritten"]
+
+
+def test_names_stay_text_in_spreadsheets_and_simulated_data_says_so(tmp_path):
+    ledger = Handwritten(tmp_path, ["=1+1", '@a,"b"'])
+    ledger.edit("benchmark.toml", "baseline =", "simulated = true\nbaseline =")
+    ledger.rated("=1+1", **{'@a,"b"': 80})
+    grid = next(csv.DictReader(io.StringIO(snapshot(ledger).grid_csv.decode())))
+    ledger.command("export", tmp_path / "out.csv")
+    row = next(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert (grid["model"], grid["version"], grid["simulated"]) == ("'=1+1", "'=1+1-v1", "true")
+    assert (row["writer"], row["judge"], row["simulated"]) == ("'=1+1", '\'@a,"b"', "true")
