@@ -1,0 +1,49 @@
+"""scenegrid init"""
+
+from pathlib import Path
+
+import click
+
+from scenegrid.project import Project
+
+
+@click.command("init")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--source",
+    "pinned",
+    metavar="git+URL@COMMIT",
+    help="Where the workflows install scenegrid from. By default, where this copy came from.",
+)
+@click.pass_obj
+def command(project: Project, folder: Path, pinned: str | None) -> None:
+    """Start a benchmark in DIR: a definition to edit, and workflows that keep it current.
+
+    No file that is already there is changed.
+    """
+    from scenegrid.publishing.scaffold import INSTALL_ACTION, scaffold
+    from scenegrid.publishing.source import FORM, installed_source, parse_source
+
+    source = installed_source() if pinned is None else parse_source(pinned)
+    if pinned is not None and source is None:
+        raise click.BadParameter(
+            f"write it as {FORM}, with all 40 digits of the commit.", param_hint="--source"
+        )
+    folder = project.root / folder
+    kept = scaffold(folder, source)
+    click.echo(f"Started a benchmark in {folder}. Its roster is data/models.toml.")
+    click.echo("In that folder, `scenegrid plan` shows what a first run would cost.")
+    for path in kept:
+        click.echo(f"Kept your own {path}.", err=True)
+    action = folder / INSTALL_ACTION
+    if action in kept:
+        return
+    if source:
+        click.echo(f"The workflows install scenegrid from {source}.")
+    if not (source and source.is_https):
+        cause = "may be out of GitHub's reach" if source else "is not known"
+        click.echo(
+            f"The address of scenegrid's repository {cause}. Before you use the workflows, "
+            f"set SCENEGRID_SOURCE in {action} to {FORM}.",
+            err=True,
+        )
