@@ -17,7 +17,8 @@ from scenegrid.project import Project
 ATTEMPTS = 3
 """After this many bad replies, across runs, an item is given up."""
 
-# Counts are read as DOUBLE because read_json would round 1.6 into an integer column.
+# read_json would round 1.6 into an integer column, and take `true` for a score of 1. So counts
+# are read as DOUBLE and scores as text, and both are checked as they are converted.
 _COUNTS = ("round", "panel", "words", "position", "input_tokens", "output_tokens")
 _COLUMNS = {
     **dict.fromkeys(("format", "cost", "list_cost", *_COUNTS), "DOUBLE"),
@@ -27,7 +28,7 @@ _COLUMNS = {
     **dict.fromkeys(("source", "judge", "judge_provider", "draft"), "VARCHAR"),
     **dict.fromkeys(("batch", "remote", "target", "name", "reason"), "VARCHAR"),
     "verified": "BOOLEAN",
-    "scores": "MAP(VARCHAR, DOUBLE)",
+    "scores": "MAP(VARCHAR, VARCHAR)",
 }
 
 
@@ -66,13 +67,17 @@ class Ledger(Database):
 
     def _load_records(self) -> None:
         counts = ", ".join(f"TRY_CAST({name} AS INTEGER) AS {name}" for name in _COUNTS)
-        others = ", ".join(f'"{name}"' for name in _COLUMNS if name not in ("format", *_COUNTS))
+        converted = ("format", "scores", *_COUNTS)
+        others = ", ".join(f'"{name}"' for name in _COLUMNS if name not in converted)
         try:
             self.execute(f"""
                 CREATE TABLE records AS
                 SELECT {others}, {counts}, file_index::INTEGER AS file, false AS retracted,
-                    coalesce({_whole_record()}, false) AS whole
-                FROM {self.scan(_COLUMNS)}""")
+                    scores, coalesce({_whole_record()}, false) AS whole
+                FROM (
+                    SELECT * REPLACE (TRY_CAST(scores AS MAP(VARCHAR, DOUBLE)) AS scores), file_index
+                    FROM {self.scan(_COLUMNS)}
+                )""")
         except (duckdb.InvalidInputException, duckdb.IOException):
             self._name_the_damage(self.files)
         broken = "SELECT file, count(*) AS lines FROM records WHERE NOT whole GROUP BY 1 ORDER BY 1"

@@ -1,4 +1,5 @@
 -- Which records stand today. Planning and scoring both start from these tables.
+-- Doubles are rare, so they are found first and only they are sorted.
 
 -- A call stored twice (a file copied, a batch collected on two machines) counts once.
 DELETE FROM records WHERE rowid IN (
@@ -41,10 +42,15 @@ WHERE kind IN ('verdict', 'control') AND NOT retracted AND rubric IN (SELECT rub
 
 -- One verdict for each passage and judge: the first valid one.
 CREATE TABLE verdicts AS
-SELECT record, passage, judge, judge_version, judge_provider, position, attempt, run, time
-FROM judgements
-WHERE kind = 'verdict' AND outcome = 'valid'
-QUALIFY row_number() OVER (PARTITION BY passage, judge ORDER BY time, call) = 1;
+SELECT record, passage, judge, judge_version, judge_provider, position, attempt, call, run, time
+FROM judgements WHERE kind = 'verdict' AND outcome = 'valid';
+
+DELETE FROM verdicts WHERE rowid IN (
+    SELECT rowid FROM verdicts
+    SEMI JOIN (SELECT passage, judge FROM verdicts GROUP BY ALL HAVING count(*) > 1)
+        USING (passage, judge)
+    QUALIFY row_number() OVER (PARTITION BY passage, judge ORDER BY time, call) > 1
+);
 
 -- Where a judge has replied but given no verdict. A refusal is final, and so is a third bad reply.
 CREATE TABLE unrated AS
@@ -69,9 +75,14 @@ WHERE kind = 'passage' AND NOT retracted AND roster.writes AND (roster.adult OR 
 -- drafted again once its text was gone), it is the first that was rated, or else the newest.
 CREATE TABLE passages AS
 SELECT *, outcome = 'declined' OR passage IN (SELECT passage FROM verdicts) AS rated
-FROM drafts
-WHERE outcome IN ('written', 'declined')
-QUALIFY row_number() OVER (
-    PARTITION BY model, version, beat, round
-    ORDER BY rated DESC, epoch_us(time) * if(rated, 1, -1), call
-) = 1;
+FROM drafts WHERE outcome IN ('written', 'declined');
+
+DELETE FROM passages WHERE rowid IN (
+    SELECT rowid FROM passages
+    SEMI JOIN (SELECT model, version, beat, round FROM passages GROUP BY ALL HAVING count(*) > 1)
+        USING (model, version, beat, round)
+    QUALIFY row_number() OVER (
+        PARTITION BY model, version, beat, round
+        ORDER BY rated DESC, epoch_us(time) * if(rated, 1, -1), call
+    ) > 1
+);
