@@ -1,9 +1,8 @@
 import shutil
 
 import pytest
-from click.testing import CliRunner
 
-from scenegrid.cli import main
+from bench import scenegrid
 from scenegrid.ledger.lines import parse_line
 from scenegrid.project import bundled
 
@@ -21,8 +20,7 @@ class Importer:
     def run(self, content, *options, name="ratings.csv"):
         path = self.root / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        arguments = ["-C", str(self.root), "import", str(path), "--source", "Invented", *options]
-        return CliRunner().invoke(main, arguments, catch_exceptions=False)
+        return scenegrid("-C", self.root, "import", path, "--source", "Invented", *options)
 
     def take(self, content, *options, **keywords):
         """The report of an import that must work."""

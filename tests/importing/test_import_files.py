@@ -49,6 +49,7 @@ SAVED = {
     "other columns, other order": as_csv([["x", *r[::-1]] for r in ROWS], ["", *FIELDS[::-1]]),
     "trailing cells left off or added": as_csv([[*ROWS[0], "", " "], ROWS[1][:-1]]),
     "aligned": as_csv(quoting=csv.QUOTE_ALL).replace('","', '",   "'),
+    "one cell indented": CSV.replace(",marsh", ',  "marsh"', 1),
     "retyped": CSV.replace("marsh", "Marsh", 1)
     .replace("Héron", "He\u0301ron", 1)
     .replace("Quill One", " Quill\xa0One\u200f", 1)
@@ -84,6 +85,7 @@ REFUSED = {
     CSV + "a,b,c,d,pacing,4\n": "line 5: the header has 9 cells, and this row 6",
     CSV + "Total,,,,,,151.5,,\n": "line 5: axis is empty",
     CSV + "x" * 3_000_000: "line 5 is over 2,000,000 characters",
+    CSV + 'a,b,c,d,e,pacing,1,1,"' + "word\n" * 500_000: "line 5 starts a value of over 2,000,000",
     f"[{JSON}]": "is a JSON array",
     JSON.replace('"beat"', '"scene"'): "no line has the key beat",
     JSON + '{"writer":\n"Quill"}\n': "line 3: it is not one whole JSON object",
@@ -125,12 +127,7 @@ def files(draw):
     return content
 
 
-@settings(
-    derandomize=True,
-    deadline=None,
-    max_examples=40,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(content=files(), options=st.sampled_from([(), ("--skip-invalid",)]))
 def test_any_rows_give_a_result_or_a_clear_error(importer, content, options):
     shutil.rmtree(importer.ledger, ignore_errors=True)

@@ -78,7 +78,7 @@ def _write_lines(database: Database, record: Import, path: Path) -> None:
     rating = record.model_copy(update={"kind": "rating"})
     shared = rating.model_dump_json(exclude={"time", "sha256"})
     database.execute(f"""
-        COPY (SELECT {literal(shared[:-1] + ",")} || fields || '}}' FROM rating_fields ORDER BY row)
+        COPY (SELECT {literal(shared[:-1] + ",")} || fields || '}}' FROM rating_fields)
         TO {literal(path)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')""")
     with path.open("ab") as file:
         file.write(record.model_dump_json().encode() + b"\n")

@@ -1,5 +1,8 @@
 -- The file's usable rows as ratings, what contradicts itself in them, and the ledger's new lines.
 
+-- To free its memory.
+DROP TABLE cells;
+
 CREATE VIEW taken AS FROM rows WHERE outcome = 'taken';
 
 CREATE TABLE ratings AS
@@ -96,7 +99,6 @@ GROUP BY model, version;
 -- What differs from one Rating record to the next. Fields that are NULL are left out.
 CREATE VIEW rating_fields AS
 SELECT
-    row,
     concat(
         '"time":"', time, '","model":', to_json(model), ',"provider":', to_json(provider),
         ',"version":', to_json(version),
@@ -107,6 +109,9 @@ SELECT
         ',"words":' || words,
         ',"text":' || to_json(if(row = keeper AND NOT withheld, text, NULL))
     ) AS fields
-FROM ratings
-JOIN version_times USING (model, version)
-LEFT JOIN texts USING (model, version, beat, draft);
+FROM (
+    FROM ratings
+    JOIN version_times USING (model, version)
+    LEFT JOIN texts USING (model, version, beat, draft)
+    ORDER BY row
+);

@@ -36,7 +36,6 @@ class _Header:
     line: int
     delimiter: str
     fields: list[str]
-    spaced: bool
 
 
 class Sheet:
@@ -46,8 +45,9 @@ class Sheet:
         self.path = path
         if not path.is_file():
             raise self.error("is not a regular file. Save the ratings to one first.")
-        # DuckDB reads a copy of the rows alone, with one kind of line end and no BOM.
+        # DuckDB reads a copy with one kind of line end, no BOM, and blank lines above the rows.
         self._body = scratch / "body"
+        self._has_indented_quotes = False
         csv.field_size_limit(_LINE)
         try:
             self._header = self._find_header()
@@ -94,7 +94,7 @@ class Sheet:
             return None
         header = max(
             (
-                _Header(number, mark, [*map(_field, _split(line, mark))], f"{mark} " in line)
+                _Header(number, mark, [*map(_field, _split(line, mark))])
                 for number, line in enumerate(top, 1)
                 for mark in _DELIMITERS
             ),
@@ -127,13 +127,16 @@ class Sheet:
             line = 1 + (self._header.line if self._header else 0)
             for _ in range(line - 1):
                 file.readline(_LINE)
+                body.write("\n")
             while block := file.read(2**16):
                 rest = file.readline(_LINE)
                 line += block.count("\n")
                 if len(rest) == _LINE:
                     raise self._too_long(line)
                 line += 1
-                body.write(block + rest)
+                block += rest
+                self._has_indented_quotes |= '"' in block and '  "' in block
+                body.write(block)
 
     def _too_long(self, line: int) -> UserError:
         return self.error(f"line {line} is over {_LINE:,} characters long. Shorten it.")
@@ -157,7 +160,7 @@ class Sheet:
 
         # DuckDB is kept strict, since its lenient modes lose every row after an unclosed quote.
         # It also takes a quote after two spaces for text.
-        if not header.spaced:
+        if not self._has_indented_quotes:
             try:
                 return read(self._body, header.fields)
             except duckdb.InvalidInputException:
@@ -188,13 +191,18 @@ class Sheet:
             rows = csv.reader(
                 file, delimiter=header.delimiter, skipinitialspace=True, strict=strict
             )
-            line = header.line + 1
+            line = 1
             try:
                 for cells in rows:
                     if cells:
                         yield line, cells
-                    line = header.line + rows.line_num + 1
-            except csv.Error:
+                    line = rows.line_num + 1
+            except csv.Error as error:
+                if "field limit" in str(error):
+                    raise self.error(
+                        f"line {line} starts a value of over {_LINE:,} characters. "
+                        "Shorten it, or close its quotes."
+                    ) from None
                 raise self.error(
                     f"line {line} has a quoted value that doesn't end where its cell does. "
                     'Close the quotes, and write any " inside them as "".'
