@@ -24,7 +24,7 @@ jobs:
         with:
           fetch-depth: 2 # the trial merge, whose first parent is the base
           persist-credentials: false
-      - uses: ./.github/actions/install
+      - uses: ./.github/actions/install # zizmor: ignore[self-repository]
       - name: Compare and build
         run: scenegrid ci preview HEAD^1 "$RUNNER_TEMP/preview"
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
@@ -52,7 +52,7 @@ jobs:
         with:
           ref: main
           persist-credentials: false
-      - uses: ./.github/actions/install
+      - uses: ./.github/actions/install # zizmor: ignore[self-repository]
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: preview
@@ -80,7 +80,7 @@ jobs:
         with:
           ref: main
           persist-credentials: false
-      - uses: ./.github/actions/install
+      - uses: ./.github/actions/install # zizmor: ignore[self-repository]
       - name: Remove the preview and its comment
         env:
           GITHUB_TOKEN: ${{ github.token }}

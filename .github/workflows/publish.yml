@@ -32,7 +32,7 @@ jobs:
           ref: main
           fetch-depth: 0
           persist-credentials: false
-      - uses: ./.github/actions/install
+      - uses: ./.github/actions/install # zizmor: ignore[self-repository]
       - name: Build and publish
         env:
           GITHUB_TOKEN: ${{ github.token }}

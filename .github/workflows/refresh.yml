@@ -37,7 +37,7 @@ jobs:
           ref: main # its tip, which may have moved while this run was queued
           fetch-depth: 0
           persist-credentials: false
-      - uses: ./.github/actions/install
+      - uses: ./.github/actions/install # zizmor: ignore[self-repository]
       - name: Recover what earlier runs failed to commit
         env:
           GITHUB_TOKEN: ${{ github.token }}
@@ -85,7 +85,7 @@ jobs:
           ref: main
           fetch-depth: 0
           persist-credentials: false
-      - uses: ./.github/actions/install
+      - uses: ./.github/actions/install # zizmor: ignore[self-repository]
       - name: Commit the new ledger files
         env:
           GITHUB_TOKEN: ${{ github.token }}
@@ -108,7 +108,7 @@ jobs:
           ref: main
           fetch-depth: 0
           persist-credentials: false
-      - uses: ./.github/actions/install
+      - uses: ./.github/actions/install # zizmor: ignore[self-repository]
       - name: Build and publish
         env:
           GITHUB_TOKEN: ${{ github.token }}

@@ -1,3 +1,4 @@
+# Workflows name this action as ./ and not as $/, to get the copy in the commit that they checked out.
 name: Install scenegrid
 description: Puts scenegrid on the PATH, with the dependencies that its lock file names.
 

@@ -22,8 +22,10 @@ _COMMANDS = (
     "retract",
     "score",
     "export",
+    "diff",
     "build",
     "serve",
+    "ci",
 )
 
 

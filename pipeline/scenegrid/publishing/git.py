@@ -11,6 +11,8 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ra
 
 from scenegrid.errors import UserError
 
+MAIN = "main"
+
 Tree = dict[str, str]
 """Each file's mode, type and id, as `git ls-tree` gives them, by its path from the top."""
 

@@ -1,0 +1,145 @@
+"""scenegrid ci"""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from scenegrid.cli import check
+from scenegrid.errors import UserError
+from scenegrid.project import Project
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+class _Steps(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """A step that fails says why in the job's summary."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            from scenegrid.publishing.github import tell
+            from scenegrid.publishing.report import Section
+
+            cause = str(error) if isinstance(error, UserError) else repr(error)
+            tell(Section(f"Stopped at: {ctx.invoked_subcommand}", cause.splitlines()))
+            if isinstance(error, UserError):
+                ctx.exit(error.exit_code)
+            raise
+
+
+@click.group("ci", cls=_Steps)
+def command() -> None:
+    """The steps of the GitHub workflows."""
+
+
+@command.command()
+@click.pass_obj
+def recover(project: Project) -> None:
+    """Fetch the ledger files that earlier runs failed to commit."""
+    from scenegrid.publishing import delivery
+    from scenegrid.publishing.github import GitHub, tell
+    from scenegrid.publishing.report import Section
+
+    tell(Section("Recovered from earlier runs", delivery.recover(project, GitHub(project.root))))
+
+
+@command.command()
+@click.argument("out", type=_FOLDER)
+@click.pass_obj
+def pack(project: Project, out: Path) -> None:
+    """Copy the ledger files that are not committed to OUT."""
+    from scenegrid.publishing import delivery
+
+    delivery.pack(project, out)
+
+
+@command.command()
+@click.argument("results", type=_FILE)
+@click.argument("messages", type=_FILE)
+@click.pass_obj
+def report(project: Project, results: Path, messages: Path) -> None:
+    """Sum up a run, given the files that hold its stdout and its stderr."""
+    from scenegrid.publishing.github import tell
+    from scenegrid.publishing.refresh import account
+
+    outputs = (path.read_text("utf-8", "replace").splitlines() for path in (results, messages))
+    for section in account(project, *outputs):
+        tell(section)
+
+
+@command.command()
+@click.pass_obj
+def commit(project: Project) -> None:
+    """Push the ledger files of this run, and of earlier ones, to main."""
+    from scenegrid.publishing import delivery
+    from scenegrid.publishing.github import GitHub, tell
+    from scenegrid.publishing.report import Section
+
+    tell(Section("Committed", delivery.commit(GitHub(project.root)) or ["Nothing is new."]))
+
+
+@command.command()
+@click.option(
+    "--allow-loss",
+    type=click.Choice(["none", "final", "any"]),
+    default="none",
+    help="Whether the grid may lose most of its observations. Final: if nothing is owed.",
+)
+@click.pass_context
+def publish(ctx: click.Context, allow_loss: Literal["none", "final", "any"]) -> None:
+    """Check the benchmark, build its site and push that to gh-pages."""
+    from scenegrid.publishing import gate
+    from scenegrid.publishing.github import GitHub, tell
+    from scenegrid.publishing.pages import Pages
+
+    pages = Pages(GitHub(ctx.obj.root))
+    ctx.invoke(check.command)
+    tell(gate.publish(ctx.obj, pages, allow_loss))
+
+
+@command.command()
+@click.argument("base")
+@click.argument("out", type=_FOLDER)
+@click.pass_context
+def preview(ctx: click.Context, base: str, out: Path) -> None:
+    """Check a pull request against the revision BASE, and put its site and report in OUT."""
+    from scenegrid.publishing.comparison import at_revision, compare, require_append_only
+    from scenegrid.publishing.github import tell
+    from scenegrid.publishing.hosting import REPORT, SITE
+    from scenegrid.publishing.preview import build_preview
+    from scenegrid.publishing.report import as_markdown
+
+    project = ctx.obj
+    with at_revision(project, base) as earlier:
+        require_append_only(earlier, project)
+        ctx.invoke(check.command)
+        sections = [*compare(earlier, project), *build_preview(earlier, project, out / SITE)]
+    tell(*sections)
+    (out / REPORT).write_text(as_markdown(sections), encoding="utf-8")
+
+
+@command.command()
+@click.argument("number", type=int)
+@click.argument("folder", type=_FOLDER)
+@click.pass_obj
+def host(project: Project, number: int, folder: Path) -> None:
+    """Put the preview in FOLDER on the site, and link it from pull request NUMBER."""
+    from scenegrid.publishing import hosting
+    from scenegrid.publishing.github import GitHub
+
+    hosting.host(GitHub(project.root), number, folder)
+
+
+@command.command()
+@click.argument("number", type=int)
+@click.pass_obj
+def unhost(project: Project, number: int) -> None:
+    """Remove the preview of pull request NUMBER, and its comment."""
+    from scenegrid.publishing import hosting
+    from scenegrid.publishing.github import GitHub
+
+    hosting.unhost(GitHub(project.root), number)

@@ -1,0 +1,43 @@
+"""The account of a refresh: what was spent, what moved, and what went wrong."""
+
+from collections.abc import Iterator
+
+from scenegrid.definition import load_definition
+from scenegrid.errors import Exit, UserError
+from scenegrid.ledger.lines import read_records
+from scenegrid.ledger.read import Ledger
+from scenegrid.ledger.records import RunEnded
+from scenegrid.project import Project
+from scenegrid.publishing.comparison import at_revision
+from scenegrid.publishing.delivery import written_by_this_run
+from scenegrid.publishing.report import Section
+from scenegrid.publishing.standing import Standing, grid_changes
+from scenegrid.scoring.controls import warnings
+
+_NO_KEYS = "No model has its key. Add the secrets in Settings > Secrets and variables > Actions."
+_KEPT = "What was measured is kept, and the next refresh carries on."
+
+
+class IncompleteError(UserError):
+    exit_code = Exit.INCOMPLETE
+
+
+def account(project: Project, results: list[str], messages: list[str]) -> Iterator[Section]:
+    """From the lines of `run` on stdout and on stderr. Ends in an error if the run went wrong."""
+    files = written_by_this_run(project)
+    # A run prints its results however it ends, unless it is refused or killed.
+    if results and not files:
+        yield Section("Nothing was measured", [_NO_KEYS, *messages])
+        return
+    yield Section("What was spent", results)
+    yield Section("What went wrong", messages)
+    if files:
+        with at_revision(project, "HEAD") as base:
+            yield from grid_changes(Standing.of(base), Standing.of(project))
+        flags = warnings(Ledger(project, load_definition(project)))
+        yield Section("Judges' controls", flags or ["No judge is flagged."])
+    endings = [r for path in files for r in read_records(path) if isinstance(r, RunEnded)]
+    if not endings:
+        raise IncompleteError(f"The run did not reach its end. {_KEPT}")
+    if endings[0].problems:
+        raise IncompleteError(f"Some models were unavailable. {_KEPT}")
