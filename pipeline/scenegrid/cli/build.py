@@ -1,0 +1,39 @@
+"""scenegrid build"""
+
+import re
+from pathlib import Path
+
+import click
+
+from scenegrid.project import Project
+
+
+def _address(_context: click.Context, _option: click.Parameter, url: str | None) -> str | None:
+    if url and not re.fullmatch(r"https?://[^\s\"'<>?#/][^\s\"'<>?#]*", url):
+        raise click.BadParameter("give the site's address, as in https://example.org/grid/.")
+    return url
+
+
+@click.command("build")
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to put the site.  [default: site, in the benchmark's folder]",
+)
+@click.option(
+    "--site-url",
+    metavar="URL",
+    callback=_address,
+    help="The site's public address, in place of site_url in benchmark.toml.",
+)
+@click.option("--preview", is_flag=True, help="Mark every page as a preview, not to be indexed.")
+@click.pass_obj
+def command(project: Project, out: Path | None, site_url: str | None, preview: bool) -> None:
+    """Build the site in every language, and print the path of its first page."""
+    from scenegrid.scoring.assemble import take_snapshot
+    from scenegrid.site.build import build_site
+
+    out = out or project.root / "site"
+    build_site(take_snapshot(project), project, out, site_url=site_url, preview=preview)
+    click.echo(out / "index.html")

@@ -1,0 +1,103 @@
+"""The Jinja environment: what templates may use. Everything that they print is escaped."""
+
+import re
+import shlex
+import traceback
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+
+from scenegrid.definition.fields import key_of
+from scenegrid.definition.prompts import stage
+from scenegrid.errors import UserError
+from scenegrid.scoring.snapshot import BeatPage, Draft
+from scenegrid.site import addresses, book
+from scenegrid.site.charts import Scale
+from scenegrid.site.edition import Edition
+from scenegrid.site.translations import ENGLISH
+from scenegrid.site.wording import Wording, in_english, isolated, timestamp
+
+# XML forbids these, and they would make a feed unreadable.
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+_TEX = {
+    **{character: f"\\{character}" for character in "#$%&_"},
+    **{"\\": r"\textbackslash{}", "{": r"\textbraceleft{}", "}": r"\textbraceright{}"},
+    **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+}
+
+
+def environment(edition: Edition, code: str) -> Environment:
+    languages = edition.languages
+    wordings = {name: Wording(language, languages[ENGLISH]) for name, language in languages.items()}
+    words, snapshot = wordings[code], edition.snapshot
+    jinja = Environment(
+        loader=FileSystemLoader([path / "templates" for path in edition.folders], "utf-8-sig"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.globals.update(
+        edition=edition,
+        snapshot=snapshot,
+        benchmark=snapshot.benchmark,
+        grid=snapshot.grid,
+        words=words,
+        wordings=list(wordings.values()),
+        t=words.t,
+        span=words.span,
+        slug=addresses.slug,
+        beat_page=addresses.beat_page,
+        blind_order=_blind_order,
+        stage=stage,
+        book=book,
+        Scale=Scale,
+    )
+    jinja.filters.update(
+        number=words.number,
+        signed=words.signed,
+        percent=words.percent,
+        dollars=words.dollars,
+        date=words.date,
+        listing=words.listing,
+        axis_name=words.axis_name,
+        axis_rates=words.axis_rates,
+        name=isolated,
+        english=in_english,
+        timestamp=timestamp,
+        shell=shlex.quote,
+        tex=lambda text: text.translate(str.maketrans(_TEX)),
+        urn=lambda text: uuid.uuid5(uuid.NAMESPACE_URL, text).urn,
+    )
+    return jinja
+
+
+def _blind_order(beat: BeatPage) -> list[Draft]:
+    """An order that differs from beat to beat, and so gives no writer away."""
+    return sorted(beat.drafts, key=lambda draft: key_of(beat.id, draft.model))
+
+
+def printable(text: object) -> str:
+    return _CONTROL_CHARACTERS.sub("\ufffd", str(text))
+
+
+@contextmanager
+def template_mistakes(edition: Edition) -> Iterator[None]:
+    """Turns a mistake in a template into a message that names its file and line."""
+    try:
+        yield
+    except (TemplateError, KeyError, UnicodeDecodeError) as error:
+        templates = {path.resolve() for path in edition.files.values()}
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [
+            f"{frame.filename}: line {frame.lineno}"
+            for frame in frames
+            if Path(frame.filename).resolve() in templates
+        ]
+        place = places[-1] if places else "site_src/templates"
+        problem = f"there is no string {error}" if isinstance(error, KeyError) else error
+        raise UserError(f"{place}: {problem}") from error

@@ -1,0 +1,136 @@
+// "My book": a short list for the reader's own weights. It uses `address` from site.js.
+"use strict";
+
+const FAMILIES = ["craft", "content"];
+const book = document.querySelector(".book");
+const sliders = [...book.querySelectorAll("input[type=range]")];
+const presets = [...book.querySelectorAll("[name=preset]")];
+const formatted = (places) =>
+  new Intl.NumberFormat(book.dataset.locale, {
+    minimumFractionDigits: places,
+    maximumFractionDigits: places,
+  }).format;
+const [whole, decimal] = [formatted(0), formatted(1)];
+let order = FAMILIES[0];
+
+const weighted = () => sliders.filter((slider) => slider.valueAsNumber > 0);
+const tooClose = (a, b) => Math.abs(a.value - b.value) < (a.margin + b.margin) / 2;
+
+// The weighted mean of a family's levelled figures, and of their intervals' half-widths.
+function figureOf(sound, family) {
+  const axes = weighted().filter((slider) => slider.dataset.family === family);
+  const sum = (term) => axes.reduce((total, s) => total + s.valueAsNumber * term(s), 0);
+  const mean = (part) => sum((slider) => sound[slider.dataset.axis][part]) / sum(() => 1);
+  return axes.length ? { value: mean(0), margin: mean(1) } : null;
+}
+
+function showFigures(list, choices, family) {
+  const figures = choices.map((choice) => choice[family]).filter(Boolean);
+  const low = Math.min(...figures.map((f) => f.value - f.margin)) - 1;
+  const high = Math.max(...figures.map((f) => f.value + f.margin)) + 1;
+  const at = (value) => `${(100 * (value - low)) / (high - low)}%`;
+  for (const { row, [family]: figure } of choices) {
+    const cell = row.querySelector(`[data-family=${family}]`);
+    cell.querySelector("b").textContent = figure ? decimal(figure.value) : "—";
+    cell.querySelector("small").textContent = figure ? `± ${decimal(figure.margin)}` : "";
+    cell.querySelector("svg").toggleAttribute("hidden", !figure);
+    if (!figure) continue;
+    cell.querySelector(".interval").setAttribute("x1", at(figure.value - figure.margin));
+    cell.querySelector(".interval").setAttribute("x2", at(figure.value + figure.margin));
+    cell.querySelector("circle").setAttribute("cx", at(figure.value));
+  }
+
+  const ranked = choices.filter((choice) => choice[family]);
+  ranked.sort((a, b) => b[family].value - a[family].value);
+  const best = ranked.filter((c) => c === ranked[0] || tooClose(c[family], ranked[0][family]));
+  const pick = list.querySelector(`[data-best=${family}]`);
+  pick.hidden = best.length === 0;
+  pick.querySelector("dt small").hidden = best.length < 2;
+  pick.querySelector("dd").replaceChildren(
+    ...best.map(({ row, [family]: figure }) => {
+      const line = document.createElement("span");
+      const value = document.createElement("b");
+      value.textContent = decimal(figure.value);
+      line.append(row.cells[0].firstElementChild.cloneNode(true), " ", value);
+      return line;
+    }),
+  );
+}
+
+function showList(list) {
+  const choices = [];
+  for (const row of list.querySelectorAll("tr[data-row]")) {
+    const sound = JSON.parse(row.dataset.sound);
+    const lacking = weighted()
+      .map((slider) => slider.dataset.axis)
+      .filter((axis) => !Object.hasOwn(sound, axis));
+    const apart = list.querySelector(`li[data-row="${row.dataset.row}"]`);
+    row.hidden = lacking.length > 0;
+    apart.hidden = !row.hidden;
+    for (const tag of apart.querySelectorAll(".tag")) tag.hidden = !lacking.includes(tag.dataset.axis);
+    if (row.hidden) continue;
+    choices.push({ row, craft: figureOf(sound, "craft"), content: figureOf(sound, "content") });
+  }
+  list.hidden = weighted().length === 0;
+  list.querySelector("[data-proven]").hidden = choices.length === 0;
+  list.querySelector("[data-unproven]").hidden = !list.querySelector("li:not([hidden])");
+  if (list.hidden || choices.length === 0) return;
+
+  const by = choices[0][order] ? order : FAMILIES.find((family) => choices[0][family]);
+  list.querySelector("form").order.value = by;
+  choices.sort((a, b) => b[by].value - a[by].value);
+  choices.forEach(({ row, [by]: figure }, place) => {
+    row.querySelector("[data-close]").hidden = !place || !tooClose(figure, choices[place - 1][by]);
+  });
+  list.querySelector("tbody").prepend(...choices.map((choice) => choice.row));
+  for (const family of FAMILIES) showFigures(list, choices, family);
+}
+
+function show() {
+  for (const slider of sliders) slider.nextElementSibling.textContent = whole(slider.value);
+  for (const preset of presets) {
+    const weights = JSON.parse(preset.dataset.weights);
+    const inUse = sliders.every((slider) => slider.valueAsNumber === weights[slider.dataset.axis]);
+    preset.setAttribute("aria-pressed", inUse);
+  }
+  book.querySelector("[data-no-weights]").hidden = weighted().length > 0;
+  book.querySelectorAll(".short-list").forEach(showList);
+}
+
+function setWeights(weights) {
+  for (const slider of sliders) slider.value = Number(weights[slider.dataset.axis]) || 0;
+}
+
+// No axis id holds a hyphen, so none can clash with "order-by".
+function remember() {
+  address.write([...weighted().map((s) => [s.dataset.axis, s.value]), ["order-by", order]]);
+}
+
+function restore() {
+  const choices = address.read();
+  const shared = choices.has("order-by") || sliders.some((s) => choices.has(s.dataset.axis));
+  setWeights(shared ? Object.fromEntries(choices) : JSON.parse(presets[0].dataset.weights));
+  order = FAMILIES.find((family) => family === choices.get("order-by")) ?? FAMILIES[0];
+  show();
+}
+
+book.addEventListener("input", ({ target }) => {
+  if (target.name === "order") order = target.value;
+  show();
+});
+// Not on every step of a drag: browsers limit how often the address may change.
+book.addEventListener("change", remember);
+for (const preset of presets) {
+  preset.addEventListener("click", () => {
+    setWeights(JSON.parse(preset.dataset.weights));
+    show();
+    remember();
+  });
+}
+addEventListener("hashchange", restore);
+
+restore();
+// On a phone the sliders would push the answer off the screen.
+book.querySelector(".weights").open = matchMedia("(min-width: 900px)").matches;
+book.hidden = false;
+document.querySelector(".fixed-lists").hidden = true;

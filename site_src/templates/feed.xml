@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="utf-8"?>
+{% from "parts/change.html" import news %}
+{% from "parts/frame.html" import banners %}
+{% set base = edition.url ~ words.code ~ "/" if edition.url else "" %}
+{% set identity = (edition.url or benchmark.title) ~ words.code %}
+{% set mark = t("site.simulated_label") ~ " · " if grid.simulated else "" %}
+<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="{{ words.code }}"{% if base %} xml:base="{{ base }}"{% endif %}>
+  <id>{{ identity|urn }}</id>
+  <title>{{ mark }}{{ benchmark.title }} · {{ t("nav.changes") }}</title>
+  <subtitle>{{ t("site.tagline") }}</subtitle>
+  <author><name>{{ benchmark.title }}</name></author>
+  <updated>{{ snapshot.changes[0].time|timestamp }}</updated>
+  <link rel="self" href="{{ base }}feed.xml"/>
+  <link rel="alternate" type="text/html" href="{{ base }}changes.html"/>
+  {% for change in snapshot.changes %}
+  <entry>
+    <id>{{ (identity ~ change.id)|urn }}</id>
+    <title>{{ mark }}{{ t("changes." ~ change.kind) }} · {{ change.time|date|striptags }}</title>
+    <updated>{{ change.time|timestamp }}</updated>
+    <link rel="alternate" type="text/html" href="{{ base }}changes.html#{{ slug(change.id, none) }}"/>
+    <content type="html">{% filter forceescape %}<div dir="{{ words.direction }}">{{ banners() }}{{ news(change) }}</div>{% endfilter %}</content>
+  </entry>
+  {% endfor %}
+</feed>

@@ -1,0 +1,1 @@
+{#- Empty, so that MkDocs writes none: the languages share the one at the root. -#}
