@@ -1,6 +1,7 @@
 """Keeping API keys out of everything that is printed or stored."""
 
 import re
+from urllib.parse import quote
 
 _HIDDEN = "[key]"
 _MESSAGE_CHARACTERS = 240
@@ -25,7 +26,7 @@ def without_key(text: str, key: str) -> str:
         echoed = head and len(tail) >= _SHOWN_END and key.startswith(head) and key.endswith(tail)
         return _HIDDEN if echoed else match[0]
 
-    text = text.replace(key, _HIDDEN)
+    text = text.replace(key, _HIDDEN).replace(quote(key), _HIDDEN)
     if key[-_SHOWN_END:] in text:
         text = _ABRIDGED.sub(hide_abridged, text)
     if (prefix := key[:_TELLING_PREFIX]) in text:
