@@ -1,21 +1,27 @@
 """Submitting requests in bulk at half price, never twice, and collecting their results."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from scenegrid import limits
 from scenegrid.definition.roster import Api, Model
 from scenegrid.providers import anthropic_batches, gemini_batches, openai_batches
 from scenegrid.providers.accounts import LONGEST_WAIT, TRIES
 from scenegrid.providers.batch_wire import BatchAdapter, Gone, Listed, Result
-from scenegrid.providers.client import Client
 from scenegrid.providers.exchange import Failure, Reply, Request, Scope
 from scenegrid.providers.rejections import Rejection
 from scenegrid.providers.replies import ADAPTERS, oversized, read_body
 from scenegrid.providers.wire import Answer, Call, Postponed, at, decode, encode
+
+if TYPE_CHECKING:
+    # Planning asks `supports_batches`, and needs no httpx.
+    from scenegrid.providers.client import Client
 
 RESULTS_BYTES = 100_000_000
 
