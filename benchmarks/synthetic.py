@@ -155,7 +155,9 @@ class Synthetic:
         return " ".join([self._vocabulary[pick] for pick in picks])
 
 
-def synthetic_project(root: Path, writers: int, rounds: int, base_url: str, seed: int = 0) -> Project:
+def synthetic_project(
+    root: Path, writers: int, rounds: int, base_url: str, seed: int = 0
+) -> Project:
     project = write_definition(root, cast(writers), base_url)
     skills = np.random.default_rng(seed).normal(75, 5, (writers, 9))
     Synthetic(project, skills, seed).write(rounds)

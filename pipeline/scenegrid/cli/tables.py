@@ -10,7 +10,7 @@ SIMULATED = "Simulated data: these models and their scores are invented."
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+    return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
 
 def print_table(

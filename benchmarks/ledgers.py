@@ -1,0 +1,71 @@
+"""The commands that read or add to a large ledger, beside DuckDB alone."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import duckdb
+from synthetic import cast, synthetic_project, write_definition
+from timing import SCENEGRID, Timing, canned_server, median_of, report, timed
+
+# Every field of the records, with its type given, so that DuckDB has nothing to guess.
+_TEXTS = "kind run call model provider version reason text outcome passage beat prompt asked sha256"
+_COUNTS = "format input_tokens output_tokens round panel words position"
+_FIELDS = {
+    **dict.fromkeys([*_TEXTS.split(), "rubric", "attempt", "note"], "VARCHAR"),
+    **dict.fromkeys(_COUNTS.split(), "INTEGER"),
+    **dict.fromkeys(("missing", "leaks"), "VARCHAR[]"),
+    **dict.fromkeys(("cost", "list_cost"), "DOUBLE"),
+    "time": "TIMESTAMPTZ",
+    "scores": "MAP(VARCHAR, DOUBLE)",
+}
+
+
+def compare_scoring(scratch: Path, label: str, writers: int, rounds: int, times: int) -> None:
+    with canned_server() as url:
+        project = synthetic_project(scratch / "large", writers, rounds, url)
+        files = f"read_json('{project.ledger}/*.jsonl', columns = {_FIELDS}, format = 'nd')"
+        reading = _duckdb(times, f"CREATE TABLE records AS FROM {files}")
+        score = median_of(times, SCENEGRID, "-C", project.root, "score", "--json")
+        report(f"`score`, {label}", score, f"DuckDB reading: {reading}", _longer(score, reading))
+        plan = median_of(times, SCENEGRID, "-C", project.root, "plan")
+        report("`plan` on that ledger", plan, "`score`", _longer(plan, score))
+        # The canned server reports a model's bare id, and the roster's word must settle it.
+        roster = project.data / "models.toml"
+        for actor in cast(writers):
+            line = f'id = "{actor.id}"\n'
+            roster.write_text(
+                roster.read_text().replace(line, f'{line}version = "{actor.version}"\n')
+            )
+        idle = median_of(times, SCENEGRID, "-C", project.root, "run")
+        report("`run` with nothing to do", idle, "`score`", _longer(idle, score))
+    shutil.rmtree(project.root)
+
+
+def compare_import(scratch: Path) -> None:
+    ratings = scratch / "ratings.csv"
+    duckdb.execute(f"""
+        COPY (
+            SELECT 'invented-' || w AS writer, 'maker-' || w % 7 AS writer_provider,
+                'judge-' || j AS judge, 'maker-' || j AS judge_provider,
+                'scene ' || b AS beat, d AS draft, axis, 1 + hash(w, j, b, d, axis) % 10 AS score
+            FROM range(50) w(w), range(4) j(j), range(250) b(b), range(4) d(d),
+                unnest(['literary', 'dialogue', 'fidelity', 'pacing', 'emotion']) axes(axis)
+            ORDER BY w, b, d, j
+        ) TO '{ratings}'""")
+    copying = _duckdb(3, f"COPY (FROM '{ratings}') TO '{scratch / 'copy.jsonl'}'")
+    imports = []
+    for number in range(3):
+        project = write_definition(scratch / f"import-{number}", [], "")
+        options = "--source", "Invented", "--scale", "1:10"
+        imports.append(timed(SCENEGRID, "-C", project.root, "import", ratings, *options))
+    ours = sorted(imports)[1]
+    report("`import`, 1 million rows", ours, f"DuckDB copying: {copying}", _longer(ours, copying))
+
+
+def _duckdb(times: int, sql: str) -> Timing:
+    return median_of(times, sys.executable, "-c", f"import duckdb; duckdb.execute({sql!r})")
+
+
+def _longer(ours: Timing, theirs: Timing) -> str:
+    return f"{ours.seconds / theirs.seconds:.1f} times as long"
