@@ -130,3 +130,27 @@ def test_names_stay_text_in_spreadsheets_and_simulated_data_says_so(tmp_path):
     row = next(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert (grid["model"], grid["version"], grid["simulated"]) == ("'=1+1", "'=1+1-v1", "true")
     assert (row["writer"], row["judge"], row["simulated"]) == ("'=1+1", '\'@a,"b"', "true")
+
+
+def imported(ledger, *rows):
+    header = "writer,writer_provider,judge,judge_provider,beat,axis,score,version,date,text"
+    path = ledger.root / "ratings.csv"
+    path.write_text("\n".join([header, *rows]))
+    assert ledger.command("import", path, "--source", "Elsewhere").exit_code == 0
+    return snapshot(ledger)
+
+
+def test_an_imported_text_is_hidden_once_it_is_known_to_be_adult(ledger):
+    assert "MARKER" in repr(imported(ledger, "x,x,y,y,1,pacing,50,,,MARKER"))
+    assert "MARKER" not in repr(imported(ledger, "x,x,y,y,1,eroticism,50,,,"))
+
+
+@pytest.mark.parametrize(
+    ("dates", "current"),
+    [(("", ""), "v10"), (("2026-05-01",) * 2, "v10"), (("2026-05-02", "2026-05-01"), "v9")],
+)
+def test_an_imported_writers_version_is_the_one_in_its_newest_row(ledger, dates, current):
+    rows = [
+        f"x,x,y,y,1,pacing,50,{v},{date}," for v, date in zip(["v9", "v10"], dates, strict=True)
+    ]
+    assert [cell.version for cell in imported(ledger, *rows).grid.cells] == [current]

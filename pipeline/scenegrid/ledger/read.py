@@ -101,8 +101,8 @@ class Ledger(Database):
             self.execute(f"SET VARIABLE {name} = ?", value)
         self.put(
             "axes",
-            {"place": "SMALLINT", "axis": "VARCHAR", "craft": "BOOLEAN"},
-            [(n, axis.id, axis.family == "craft") for n, axis in enumerate(benchmark.axes)],
+            {"place": "SMALLINT", "axis": "VARCHAR", "craft": "BOOLEAN", "explicit": "BOOLEAN"},
+            [(n, a.id, a.family == "craft", a.adult) for n, a in enumerate(benchmark.axes)],
         )
         self.put(
             "roster",

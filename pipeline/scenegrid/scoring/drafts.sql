@@ -9,7 +9,13 @@ SELECT passage_id, min(text) AS text
 FROM (
     SELECT passage_id, text FROM current_works JOIN wording USING (call) WHERE NOT adult
     UNION ALL
-    SELECT passage_id, text FROM current_works JOIN wording USING (source, model, version, beat, draft)
+    SELECT passage_id, text
+    FROM current_works JOIN wording USING (source, model, version, beat, draft)
+    -- A later import may show that a passage whose text was stored is an adult one.
+    ANTI JOIN (
+        FROM records WHERE kind = 'rating'
+            AND list_has_any(map_keys(scores), (SELECT list(axis) FROM axes WHERE explicit))
+    ) USING (source, model, version, beat, draft)
     WHERE run IN (SELECT run FROM imported)
 )
 WHERE text <> '' GROUP BY passage_id;

@@ -14,16 +14,18 @@ CREATE VIEW imported AS
 SELECT
     records.rowid AS record, source, model, lower(provider) AS provider, version, beat, draft,
     judge, lower(judge_provider) AS judge_provider, words, scores, run, step,
-    coalesce(date, records.time) AS time
+    coalesce(date, records.time) AS time, records.time AS filed
 FROM records JOIN steps USING (run)
 WHERE kind = 'rating' AND NOT retracted AND run IN (SELECT run FROM records WHERE kind = 'import');
 
--- When each version of a writer became the current one, or had its newest imported row.
+-- When each version of a writer became the current one, or had its newest imported row. Of rows
+-- with the same date, an import files the last one latest.
 CREATE TABLE adoptions AS
-SELECT '' AS source, model, name, provider, version, verified, step, versions.time
+SELECT '' AS source, model, name, provider, version, verified, versions.time, versions.time AS filed, step
 FROM versions JOIN roster USING (model) JOIN steps USING (run) WHERE writes
 UNION ALL
-SELECT source, model, model, provider, version, false, step, max(time) FROM imported GROUP BY ALL;
+SELECT source, model, model, provider, version, false, max(time), max(filed), step
+FROM imported GROUP BY ALL;
 
 CREATE TABLE sources AS
 SELECT row_number() OVER (ORDER BY source)::INTEGER AS source_id, source
@@ -39,7 +41,7 @@ FROM adoptions JOIN sources USING (source)
 GROUP BY source_id, source, model, version;
 
 CREATE MACRO writers_after(last_step) AS TABLE
-SELECT arg_max(writer_id, (time, step, version)) AS writer_id
+SELECT arg_max(writer_id, (time, filed, version)) AS writer_id
 FROM adoptions JOIN writers USING (source, model, version)
 WHERE step <= last_step
 GROUP BY source, model;
@@ -125,7 +127,7 @@ WITH standing AS (
     WHERE NOT says_declined
         AND passage_id NOT IN (SELECT passage_id FROM attempts WHERE attempt = 'declined')
 )
-SELECT * EXCLUDE (axis, craft) REPLACE (score::DECIMAL(12, 9) AS score)
+SELECT * EXCLUDE (axis, craft, explicit) REPLACE (score::DECIMAL(12, 9) AS score)
 FROM standing JOIN axes USING (axis)
 UNION ALL BY NAME
 -- A decline is a zero on the lead axis for each judge who was eligible. No judge gave it.

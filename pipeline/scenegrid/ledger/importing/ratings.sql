@@ -64,7 +64,7 @@ CREATE TABLE adult_passages AS
 SELECT model, version, beat, draft FROM rows WHERE adult
 UNION
 SELECT model, version, beat, draft FROM source_ratings
-WHERE list_has_any(map_keys(scores), (SELECT list(axis) FROM our_axes WHERE adult));
+WHERE list_has_any(map_keys(scores), (SELECT list(axis) FROM axes WHERE explicit));
 
 CREATE TABLE texts AS
 WITH keepers AS (

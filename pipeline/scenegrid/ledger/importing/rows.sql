@@ -50,11 +50,11 @@ SELECT
     typed, tidied(typed) AS name,
     coalesce(mapped.axis, namesake.axis) AS axis,
     -- Mapping an adult axis to another one doesn't make its passages fit to publish.
-    namesake.adult OR mapped.axis IN (SELECT axis FROM our_axes WHERE adult) AS adult
+    namesake.explicit OR mapped.axis IN (SELECT axis FROM axes WHERE explicit) AS adult
 FROM (SELECT DISTINCT axis AS typed FROM cells)
 LEFT JOIN (SELECT DISTINCT axis_key(theirs) AS key, axis FROM mapped_axes) AS mapped
     ON mapped.key = axis_key(typed)
-LEFT JOIN our_axes AS namesake ON namesake.axis = axis_key(typed);
+LEFT JOIN axes AS namesake ON namesake.axis = axis_key(typed);
 
 CREATE TABLE their_scores AS
 WITH numbers AS MATERIALIZED (

@@ -20,7 +20,7 @@ class Terms:
 
 
 def put_terms(database: Database, terms: Terms, benchmark: Benchmark) -> None:
-    """Check the terms, and make the tables `terms`, `our_axes` and `mapped_axes` of them."""
+    """Check the terms, and make the tables `terms` and `mapped_axes` of them."""
     for option, name in [("--source", terms.source), *(("--axis", name) for name, _ in terms.axes)]:
         if not (0 < len(name.strip()) <= limits.NAME_CHARACTERS and name.isprintable()):
             raise UserError(
@@ -36,11 +36,6 @@ def put_terms(database: Database, terms: Terms, benchmark: Benchmark) -> None:
         {"source": "VARCHAR", "low": "DOUBLE", "high": "DOUBLE"}
         | dict.fromkeys(("name_characters", "passage_characters"), "INTEGER"),
         [(terms.source.strip(), low, high, limits.NAME_CHARACTERS, limits.PASSAGE_CHARACTERS)],
-    )
-    database.put(
-        "our_axes",
-        {"axis": "VARCHAR", "adult": "BOOLEAN"},
-        [(axis.id, axis.adult) for axis in benchmark.axes],
     )
     database.put(
         "mapped_axes",
