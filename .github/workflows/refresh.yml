@@ -6,10 +6,6 @@ on:
     - cron: "23 4 * * 1"
   workflow_dispatch:
     inputs:
-      deadline:
-        description: Minutes to measure for, at most 300
-        type: number
-        default: 300
       allow_loss:
         description: Publish even if the grid loses most of its observations
         type: boolean
@@ -47,7 +43,6 @@ jobs:
         timeout-minutes: 320
         continue-on-error: true # the report tells a failure from a lack of keys
         env:
-          DEADLINE: ${{ inputs.deadline || 300 }}
           # Add a line for each other key_env in data/models.toml.
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
@@ -55,7 +50,7 @@ jobs:
           XAI_API_KEY: ${{ secrets.XAI_API_KEY }}
         # With exec, a cancel reaches scenegrid, which then stops cleanly.
         run: >-
-          exec scenegrid run --grow --batch --deadline "$DEADLINE"
+          exec scenegrid run --grow --batch --deadline 300
           > "$RUNNER_TEMP/results" 2> "$RUNNER_TEMP/messages"
       - name: Gather the new ledger files
         if: always() && steps.measure.outcome != 'skipped'

@@ -107,7 +107,7 @@ def publish(ctx: click.Context, allow_loss: Literal["none", "final", "any"]) -> 
 @click.pass_context
 def preview(ctx: click.Context, base: str, out: Path) -> None:
     """Check a pull request against the revision BASE, and put its site and report in OUT."""
-    from scenegrid.publishing.comparison import at_revision, compare, require_append_only
+    from scenegrid.publishing.comparison import at_revision, require_append_only
     from scenegrid.publishing.github import tell
     from scenegrid.publishing.hosting import REPORT, SITE
     from scenegrid.publishing.preview import build_preview
@@ -117,7 +117,7 @@ def preview(ctx: click.Context, base: str, out: Path) -> None:
     with at_revision(project, base) as earlier:
         require_append_only(earlier, project)
         ctx.invoke(check.command)
-        sections = [*compare(earlier, project), *build_preview(earlier, project, out / SITE)]
+        sections = build_preview(earlier, project, out / SITE)
     tell(*sections)
     (out / REPORT).write_text(as_markdown(sections), encoding="utf-8")
 

@@ -18,10 +18,15 @@ def command(project: Project, base: str) -> None:
     """
     from contextlib import nullcontext
 
-    from scenegrid.publishing.comparison import at_revision, compare, require_append_only
+    from scenegrid.publishing.comparison import (
+        at_revision,
+        compare,
+        or_no_change,
+        require_append_only,
+    )
     from scenegrid.publishing.report import as_text
 
     folder = Project(Path(base))
     with nullcontext(folder) if folder.data.is_dir() else at_revision(project, base) as earlier:
-        click.echo(as_text(compare(earlier, project)))
+        click.echo(as_text(or_no_change(compare(earlier, project))))
         require_append_only(earlier, project)

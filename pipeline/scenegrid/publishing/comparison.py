@@ -52,7 +52,7 @@ def compare(base: Project, project: Project) -> list[Section]:
     earlier_text, earlier_stale = of_base(methodology_sections), of_base(_stale) or []
     owed = _owed(project)
     earlier_owed = _owed(base) if earlier else "not known"
-    sections = [
+    return [
         Section("Methodology sections changed", _rewritten(earlier_text or text, text)),
         Section("Translations now stale", [line for line in stale if line not in earlier_stale]),
         *(grid_changes(earlier, standing) if earlier else []),
@@ -62,6 +62,9 @@ def compare(base: Project, project: Project) -> list[Section]:
         ),
         Section("Not compared, since the base has a mistake", list(dict.fromkeys(mistakes))),
     ]
+
+
+def or_no_change(sections: list[Section]) -> list[Section]:
     same = ["No methodology section, translation, cell, rank or owed call differs."]
     return [section for section in sections if section.lines] or [Section("No change", same)]
 

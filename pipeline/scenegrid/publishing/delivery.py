@@ -6,6 +6,7 @@ that a maintainer has since repaired or deleted never comes back.
 
 import re
 import shutil
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from zipfile import BadZipFile, ZipFile
@@ -61,15 +62,20 @@ def commit(github: GitHub) -> list[str]:
     try:
         added = _push(repository, files)
     except GitError as error:
-        repository.replace(WAITING, waiting, _on_top_of(repository, "HEAD", files)[0])
+        places = "in this run's artifact"
+        with suppress(GitError):
+            repository.replace(WAITING, waiting, _on_top_of(repository, "HEAD", files)[0])
+            places += f" and on the branch {WAITING}"
         raise GitError(
-            f"{error}\nNothing is lost: the files wait on the branch {WAITING}. Merge it, or let "
-            f"this workflow push to {MAIN}, and the next refresh commits them."
+            f"{error}\nThe files wait {places}. Once this workflow can push to {MAIN}, "
+            "re-run the failed jobs, or leave them for the next refresh to commit."
         ) from None
-    if waiting:
-        repository.replace(WAITING, waiting, None)
-    for artifact in artifacts:
-        github.request("DELETE", f"actions/artifacts/{artifact['id']}")
+    # Whatever is left over does no harm, and the next refresh tries again.
+    with suppress(GitError, GitHubError):
+        for artifact in artifacts:
+            github.request("DELETE", f"actions/artifacts/{artifact['id']}")
+        if waiting:
+            repository.replace(WAITING, waiting, None)
     return added
 
 
@@ -111,7 +117,8 @@ def _artifacts(github: GitHub) -> list[Json]:
 
 
 def _gather(github: GitHub, artifacts: list[Json], waiting: str | None) -> Files:
-    repository, files = github.repository, {}
+    repository = github.repository
+    files: Files = {}
     for artifact in artifacts:
         download = github.request("GET", f"actions/artifacts/{artifact['id']}/zip")
         try:

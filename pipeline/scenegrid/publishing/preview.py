@@ -8,6 +8,7 @@ from scenegrid.definition import load_definition
 from scenegrid.errors import UserError
 from scenegrid.ledger.read import ledger_files
 from scenegrid.project import Project
+from scenegrid.publishing.comparison import compare, or_no_change
 from scenegrid.publishing.report import Section
 from scenegrid.publishing.standing import Standing, grid_changes
 from scenegrid.scoring.assemble import take_snapshot
@@ -18,22 +19,22 @@ _NO_LEDGER = "The ledger is empty, so the preview shows the demo's invented mode
 
 
 def build_preview(base: Project, project: Project, site: Path) -> list[Section]:
-    """Returns what there is to say of the demo's data, where it stands in for the ledger."""
+    """Returns what the edit does."""
+    sections = compare(base, project)
     if ledger_files(project):
         build_site(take_snapshot(project), project, site, preview=True)
-        return []
+        return or_no_change(sections)
     with TemporaryDirectory(prefix="scenegrid-") as scratch:
         before, after = Project(Path(scratch, "before")), Project(Path(scratch, "after"))
         simulate(after, source=project.data)
         build_site(take_snapshot(after), project, site, preview=True)
-        sections = [Section("Simulated data", [_NO_LEDGER])]
         if _is_an_edit_of_the_definition(base, project):
             # What the edit would do to a ledger that was measured before it.
             simulate(before, source=base.data)
             shutil.rmtree(after.ledger)
             shutil.copytree(before.ledger, after.ledger)
             sections += grid_changes(Standing.of(before), Standing.of(after))
-        return sections
+    return [Section("Simulated data", [_NO_LEDGER]), *or_no_change(sections)]
 
 
 def _is_an_edit_of_the_definition(base: Project, project: Project) -> bool:

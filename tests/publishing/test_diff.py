@@ -1,0 +1,121 @@
+import re
+import shutil
+
+import pytest
+from markdown import markdown
+
+from bench import Bench, three_makers
+from publishing.forge import git
+from scenegrid.project import bundled
+from scenegrid.publishing.report import Section, as_markdown, as_text
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    bench = Bench(tmp_path_factory.mktemp("diff") / "base")
+    assert bench.run().exit_code == 0
+    return bench
+
+
+@pytest.fixture
+def edited(bench, base):
+    shutil.copytree(base.project.ledger, bench.project.ledger)
+    return bench
+
+
+def diff(bench, *base):
+    result = bench.command("diff", *base)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_a_comment_changes_nothing(base, edited):
+    edited.edit("benchmark.toml", "baseline", "# A remark.\nbaseline")
+    assert diff(edited, base.root).startswith("No change\n")
+
+
+def test_a_new_prior_moves_cells_and_costs_nothing(base, edited):
+    edited.edit("benchmark.toml", "prior = 5 ", "prior = 50 ")
+    cell = base.cells()["alder-1", "literary"]
+    then, now = ((6 * cell["mean"] + prior * 70) / (6 + prior) for prior in (5, 50))
+    text = diff(edited, base.root)
+    assert f"alder-1, literary: {then:.2f} (n=6) -> {now:.2f} (n=6)" in text
+    assert "retired" not in text and "Cost" not in text
+
+
+def test_a_beat_edit_retires_that_beat_and_names_the_cost(base, edited):
+    scene = edited.definition.scenes[0]
+    edited.edit("beats/beats.toml", 'goal = "', 'goal = "Slowly. ')
+    text = diff(edited, base.root)
+    # Three writers, with two judges each.
+    assert re.findall(r"(\S+): (\d+) retired\n", text) == [
+        (scene.beat.id, str(6 * len(scene.rated_axes)))
+    ]
+    assert "alder-1, literary: 1 -> unranked" in text
+    cost = re.search(r"likely to cost (\$[\d.]+\d)", edited.command("plan", "--batch").stdout)[1]
+    assert f"After: 9 calls owed, likely to cost {cost}" in text
+
+
+def test_a_rubric_edit_retires_everything_and_owes_only_verdicts(base, edited):
+    edited.edit("benchmark.toml", "a senior fiction editor", "a stern fiction editor")
+    count, text = base.grid()["observations"], diff(edited, base.root)
+    assert f"{count} -> 0: {count} retired, 0 added" in text and "After: 18 calls owed" in text
+
+
+def test_a_methodology_edit_against_git_from_a_subfolder(edited, with_git):
+    git(edited.root.parent, "init")
+    git(edited.root, "add", ".")
+    git(edited.root, "commit", "--message", "Start")
+    path = edited.root / "site_src" / "methodology" / "en.md"
+    path.parent.mkdir(parents=True)
+    english = bundled("site_src/methodology/en.md").read_text(encoding="utf-8")
+    path.write_text(english.replace("{#bias}", "{#bias}\n\nA new sentence."), encoding="utf-8")
+    changed, stale = diff(edited).split("\n\n")
+    assert changed == "Methodology sections changed\n  bias: edited"
+    assert re.findall(r"(\w+), (\w+): ", stale) == [
+        (language, "bias") for language in ("ar", "es", "fa", "fr", "it")
+    ]
+    for revision in ("no-such-branch", "--output=x"):
+        result = edited.command("diff", "--", revision)
+        assert result.exit_code == 1 and "nor a git revision" in result.stderr
+
+
+def test_an_edit_may_mend_a_base_that_does_not_load(base, edited):
+    edited.write("benchmark.toml", "prior =")
+    assert "base has a mistake\n  data/benchmark.toml: not valid TOML" in diff(base, edited.root)
+    assert edited.command("diff", base.root).exit_code == 1
+
+
+def test_a_roster_that_cannot_run_is_reported(base, edited):
+    edited.cast(three_makers()[:1])
+    assert "After: nothing can be measured. data/models.toml" in diff(edited, base.root)
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        (lambda lines: [*lines, lines[0]], None),
+        (lambda lines: [line.replace(b"\n", b"\r\n") for line in lines], None),
+        (lambda lines: lines[:5], "line 6 is altered or deleted"),
+        (lambda lines: [lines[0].replace(b"2026", b"2025"), *lines[1:]], "line 1 is altered"),
+        (lambda lines: [], "is deleted"),
+    ],
+)
+def test_the_ledger_may_only_grow(base, edited, change, fault):
+    [path] = edited.files()
+    lines = change(path.read_bytes().splitlines(keepends=True))
+    path.write_bytes(b"".join(lines)) if lines else path.unlink()
+    result = edited.command("diff", base.root)
+    assert result.exit_code == (6 if fault else 0) and (fault or "") in result.stderr
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["<img src=x onerror=1>", "a|b", "```\n# Mine", "\r````\r<b>", "\x1b[2J", "[x](y) " * 5000],
+    ids=range(6),
+)
+def test_names_stay_text(name):
+    sections = [Section("Title", [name, name])]
+    html = markdown(as_markdown(sections), extensions=["fenced_code", "tables"])
+    assert re.findall(r"<(\w+)", html) == ["h3", "pre", "code"] and len(html) < 6500
+    assert [line.isprintable() for line in as_text(sections).split("\n")] == [True] * 3

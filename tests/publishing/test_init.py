@@ -1,0 +1,121 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from bench import CHECKOUT, require, scenegrid
+from publishing.forge import git
+from scenegrid.publishing import source
+from scenegrid.publishing.scaffold import INSTALL_ACTION
+
+COMMIT = "0123456789abcdef" * 2 + "01234567"
+PINNED = f"git+https://example.org/scenegrid.git@{COMMIT}"
+
+
+def files(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def installs_from(folder):
+    action = yaml.safe_load((folder / INSTALL_ACTION).read_text())
+    return action["runs"]["steps"][-1]["env"]["SCENEGRID_SOURCE"]
+
+
+def workflow(name):
+    return yaml.safe_load((CHECKOUT / ".github" / "workflows" / f"{name}.yml").read_text())
+
+
+def test_a_new_benchmark_has_the_shipped_definition_and_workflows(tmp_path):
+    assert scenegrid("init", tmp_path, "--source", PINNED).exit_code == 0
+    assert installs_from(tmp_path) == PINNED
+    written = files(tmp_path)
+    for name in ("refresh", "publish", "preview"):
+        path = f".github/workflows/{name}.yml"
+        assert written[path] == (CHECKOUT / path).read_bytes()
+    assert ".github/workflows/tests.yml" not in written
+    assert {path.name for path in (tmp_path / "data").iterdir()} == {
+        *("benchmark.toml", "models.toml", "beats")
+    }
+    assert "Ledger: 0 records" in scenegrid("-C", tmp_path, "check").stdout
+
+    again = scenegrid("init", tmp_path)
+    assert again.exit_code == 1 and "already holds a benchmark" in again.stderr
+    assert files(tmp_path) == written
+
+
+@pytest.mark.parametrize("own", [[], [".gitignore", ".gitattributes", "data/models.toml"]])
+def test_own_files_are_kept_and_git_still_guards_the_ledger(tmp_path, own, with_git):
+    (tmp_path / "data").mkdir()
+    for name in own:
+        (tmp_path / name).write_text("* text=auto\n")
+    before = files(tmp_path)
+    assert scenegrid("init", tmp_path).exit_code == 0
+    assert before.items() <= files(tmp_path).items()
+    git(tmp_path, "init")
+    assert git(tmp_path, "check-ignore", "data/private/a.txt", "data/ledger/a.jsonl") == (
+        "data/private/a.txt"
+    )
+    assert git(tmp_path, "check-attr", "text", "data/ledger/a.jsonl").endswith("unset")
+
+
+@pytest.mark.parametrize(
+    ("given", "url"),
+    [
+        ("git+https://me:s3cret@example.org/a.git", "https://example.org/a.git"),
+        ("https://s3cret@example.org:8443/a.git?token=s3cret", "https://example.org:8443/a.git"),
+        ("git@github.com:a/b.git", "https://github.com/a/b.git"),
+        ("ssh://git:s3cret@example.org/a.git", "ssh://git@example.org/a.git"),
+        ('https://example.org/${{x}}"', "https://example.org/%24%7B%7Bx%7D%7D%22"),
+    ],
+)
+def test_a_source_loses_its_credentials_and_stays_text(tmp_path, given, url):
+    result = scenegrid("init", tmp_path, "--source", f"{given}@{COMMIT}")
+    assert installs_from(tmp_path) == f"git+{url}@{COMMIT}" and "s3cret" not in result.output
+
+
+@pytest.mark.parametrize("given", ["scenegrid", f"scenegrid@{COMMIT}", "git+https://a.org/b@main"])
+def test_a_source_that_is_not_pinned_is_refused(tmp_path, given):
+    assert scenegrid("init", tmp_path, "--source", given).exit_code == 2
+    assert not files(tmp_path)
+
+
+def test_a_checkout_gives_the_newest_commit_that_its_origin_has(tmp_path, with_git):
+    git(tmp_path, "init")
+    git(tmp_path, "commit", "--allow-empty", "--message", "Pushed")
+    assert source.checkout_source(tmp_path) is None
+    git(tmp_path, "remote", "add", "origin", "https://me:s3cret@example.org/a.git")
+    assert source.checkout_source(tmp_path) is None
+    pushed = git(tmp_path, "rev-parse", "HEAD")
+    git(tmp_path, "update-ref", "refs/remotes/origin/main", pushed)
+    git(tmp_path, "commit", "--allow-empty", "--message", "Not pushed")
+    assert str(source.checkout_source(tmp_path)) == f"git+https://example.org/a.git@{pushed}"
+    (tmp_path / "unpacked").mkdir()
+    assert source.checkout_source(tmp_path / "unpacked") is None
+
+
+def test_only_a_job_that_cannot_write_sees_secrets_and_only_refreshes_queue_together():
+    workflows = {name: workflow(name) for name in ("refresh", "publish", "preview", "tests")}
+    jobs = [job for each in workflows.values() for job in each["jobs"].values()]
+    measure = workflows["refresh"]["jobs"]["measure"]
+    assert [job for job in jobs if "secrets" in str(job)] == [measure]
+    assert set(measure["permissions"].values()) == {"read"}
+    assert not any("concurrency" in job for job in jobs)
+    groups = [each["concurrency"]["group"] for each in workflows.values()]
+    assert groups.count("refresh") == 1
+    assert workflows["refresh"]["concurrency"] == {"group": "refresh", "cancel-in-progress": False}
+
+
+@pytest.mark.parametrize("linter", [["actionlint"], ["zizmor", "--offline", "."]], ids=str)
+def test_linters_pass_here_and_on_a_new_benchmark(tmp_path, linter, with_git):
+    program = shutil.which(linter[0], path=Path(sys.executable).parent) or shutil.which(linter[0])
+    require(program, f"{linter[0]} is not installed")
+    scenegrid("init", tmp_path / "new", "--source", PINNED)
+    shutil.copytree(CHECKOUT / ".github", tmp_path / "ours" / ".github")
+    for folder in tmp_path.iterdir():
+        git(folder, "init")
+        result = subprocess.run([program, *linter[1:]], cwd=folder, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
