@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scenegrid.definition import Axis
+from scenegrid.definition.benchmark import Family
 from scenegrid.scoring.grid import Audit, Cell, Writer, WriterLength
 from scenegrid.scoring.snapshot import Profile, Snapshot
 from scenegrid.site.addresses import model_page, slug
@@ -65,10 +66,9 @@ class Table:
         first = [row for row in self.rows if axis in row.cells and row.cells[axis].rank_best == 1]
         return sorted(first, key=lambda row: _standing(row, axis))
 
-    @cached_property
-    def scale(self) -> Scale:
-        """One scale for all the table's charts, so that they can be compared."""
-        cells = [cell for row in self.rows for cell in row.cells.values()]
+    def scale(self, family: Family) -> Scale:
+        """The same on every model's page, so that their charts can be compared."""
+        cells = [c for axis in self.axes if axis.family == family for c in self.column(axis.id)]
         figures = [end for c in cells for end in (c.levelled, c.levelled_low, c.levelled_high)]
         return Scale.around([self.baseline, *figures], step=10)
 
