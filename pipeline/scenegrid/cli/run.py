@@ -15,7 +15,9 @@ _SIGNAL_EXITS = 128
     "--budget", metavar="USD", type=options.Amount(), help="The most to spend in this run."
 )
 @options.batch
-@click.option("--deadline", metavar="MINUTES", type=options.Amount(), help="Stop cleanly by then.")
+@click.option(
+    "--deadline", metavar="MINUTES", type=options.Amount(), help="Stop cleanly after so long."
+)
 @click.pass_obj
 def command(
     project: Project, grow: bool, budget: float | None, batch: bool, deadline: float | None

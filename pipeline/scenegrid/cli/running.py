@@ -14,7 +14,6 @@ from scenegrid.ledger.read import Ledger
 from scenegrid.measure.run import Options, Surroundings, measure
 from scenegrid.measure.summary import Summary
 from scenegrid.project import Project
-from scenegrid.scoring.controls import warnings
 
 _KINDS = {"passage": "passages", "verdict": "verdicts", "control": "controls", "probe": "probes"}
 _ENDINGS = {
@@ -71,11 +70,15 @@ def print_summary(project: Project, definition: Definition, summary: Summary) ->
     ending = _ENDINGS[summary.ending].format(round=summary.round) if models else "Nothing was sent."
     left = dollars(max(summary.month_left, 0))
     click.echo(f"{ending} It cost {dollars(summary.cost)}, and {left} is left this month.")
+    if summary.needed:
+        click.echo(f"The next call needs {dollars(summary.needed)} free, to cover its worst case.")
     if summary.open_batches:
         click.echo(f"Batches left for a later run to collect: {summary.open_batches}.")
     for line in summary.notes:
         click.echo(line)
     if summary.ending != "interrupted" and any(key[1] == "control" for key in summary.outcomes):
+        from scenegrid.scoring.controls import warnings
+
         for line in warnings(Ledger(project, definition)):
             click.echo(f"Flag: {line}")
     for line in summary.problems:

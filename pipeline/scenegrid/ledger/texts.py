@@ -13,10 +13,12 @@ def sha256(text: str) -> str:
 
 
 def keep_private(project: Project, name: str, text: str) -> None:
-    if not project.private.is_dir():
-        project.private.mkdir(mode=0o700)
-    # The folder ignores itself, whatever the repository's own .gitignore says.
-    (project.private / ".gitignore").write_bytes(b"*\n")
+    # The folder ignores itself, whatever the repository's own .gitignore says. Writing the rule
+    # each time would leave a moment in which a kill could empty it.
+    rule = project.private / ".gitignore"
+    if not rule.is_file() or rule.read_bytes() != b"*\n":
+        project.private.mkdir(mode=0o700, exist_ok=True)
+        rule.write_bytes(b"*\n")
     _private_path(project, name).write_bytes(text.encode())
 
 

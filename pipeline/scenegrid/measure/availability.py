@@ -25,6 +25,9 @@ class Availability:
         self._in_a_row: defaultdict[str, Counter[Scope]] = defaultdict(Counter)
         self._answered: set[str] = set()
 
+    def halt(self, model: Model, reason: str) -> None:
+        self.halted.setdefault(model.id, reason)
+
     def reached(self, model: Model) -> None:
         self._in_a_row.pop(model.id, None)
 
@@ -41,11 +44,11 @@ class Availability:
         self._in_a_row[model.id][failure.scope] += 1
         if self._in_a_row[model.id][failure.scope] < _PATIENCE[failure.scope]:
             return
-        self.halted.setdefault(model.id, str(failure))
+        self.halt(model, str(failure))
         if failure.scope is Scope.ACCOUNT:
             for other in self._definition.models.values():
                 if self._client.account(other) == self._client.account(model):
-                    self.halted.setdefault(other.id, str(failure))
+                    self.halt(other, str(failure))
 
     def holds_back_the_next_round(self) -> bool:
         """Whether a model that is otherwise answering still owes something."""

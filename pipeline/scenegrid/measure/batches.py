@@ -12,7 +12,9 @@ from scenegrid.measure.sending import Sender
 from scenegrid.measure.summary import Summary
 from scenegrid.measure.versions import Versions
 from scenegrid.providers import batches as wire
+from scenegrid.providers.batch_wire import WHOLE_BATCH
 from scenegrid.providers.exchange import Failure, Reply, Scope
+from scenegrid.providers.wire import Lost
 
 MOST_ITEMS = 1000
 _LONGEST_PAUSE = 60
@@ -56,13 +58,11 @@ class Batches:
                 client = self._sender.client
                 remote = await wire.submit(client, model, name, requests, batch.since, self._known)
             except Failure as failure:
-                self._sender.availability.halted.setdefault(
-                    model.id, f"its batch failed. {failure}"
-                )
+                self._sender.availability.halt(model, f"its batch failed. {failure}")
                 self._sender.availability.faltered(model, failure)
                 # After a transient failure the batch may exist, and the next run looks for it.
                 if failure.scope is not Scope.TRANSIENT:
-                    self._close(model, batch, {})
+                    self._close(model, batch, {WHOLE_BATCH: failure})
             else:
                 self._submitted(batch, remote)
             return batch
@@ -102,10 +102,14 @@ class Batches:
     ) -> Collected:
         collected: Collected = {}
         sender, inherited = self._sender, batch.name in self._inherited
+        absent = _why_absent(batch, results)
         for call, item in batch.items.items():
-            result = results.get(call, Failure(Scope.TRANSIENT, "Its batch gave no result."))
+            result = results.get(call, absent)
             if isinstance(result, Failure):
-                sender.budget.settle(item.worst, 0, inherited)
+                if isinstance(result, Lost):
+                    sender.filing.loss(model, item.worst, batch_call=call, inherited=inherited)
+                else:
+                    sender.budget.settle(item.worst, 0, inherited)
                 self._summary.outcomes[model.id, item.kind, "failed"] += 1
                 sender.availability.missed(subject(model.id, item), result)
                 if result.scope in (Scope.MODEL, Scope.ACCOUNT):
@@ -120,3 +124,13 @@ class Batches:
         self._log.append(BatchClosed(**self._log.stamp(), batch=batch.name))
         del self.open[batch.name]
         return collected
+
+
+def _why_absent(batch: OpenBatch, results: dict[str, Reply | Failure]) -> Failure:
+    """The failure of each item that has no result of its own."""
+    if isinstance(whole := results.get(WHOLE_BATCH), Failure):
+        return whole
+    if batch.remote is None:
+        return Failure(Scope.TRANSIENT, "its batch never reached the provider")
+    # Providers delete results after some weeks, and the bill stands.
+    return Lost("its batch gave no result")

@@ -8,6 +8,11 @@ from scenegrid.definition import Definition
 from scenegrid.definition.fields import key_of
 from scenegrid.definition.prompts import Scene
 
+# Straight and single quotation marks open only before a word, which an apostrophe doesn't.
+_OPEN_SPEECH = re.compile(
+    r"""(?:[“«„]|(?<![^\s(*—])["'‘](?=\w))(?:[^"“”„«»'‘’]|(?<=\w)['’])*$|^—"""
+)
+
 
 class Blinding:
     def __init__(self, definition: Definition, versions: Iterable[str]) -> None:
@@ -24,7 +29,12 @@ class Blinding:
         self.positions = cache(self._positions)
 
     def mask(self, passage: str) -> str:
-        return self._telltales.sub(lambda _: self._replacement, passage)
+        def masked(match: re.Match[str]) -> str:
+            line = passage[: match.start()].rpartition("\n")[2]
+            a_character_speaks = match["introduction"] and _OPEN_SPEECH.search(line)
+            return match[0] if a_character_speaks else self._replacement
+
+        return self._telltales.sub(masked, passage)
 
     def _beat_order(self, round_: int) -> dict[str, int]:
         """Each beat's place in a round: the same for all writers, and in every run."""
@@ -62,8 +72,7 @@ def _telltales(ids: set[str], names: list[str], makers: list[str]) -> re.Pattern
         rf"(?i:{full_id}|{family}(?:-[a-z]+){{0,3}}-\d(?:[\w.-]{{0,40}}\w)?)",
         rf"As {name}(?=,)|as {name}(?=, (?:I\b|{machine}))",
         rf"(?:{i_am} )?{name}(?=, {machine})",
-        # After a quotation mark it is a character speaking.
-        rf"(?<![\"“‘'«—])(?:I am|I['’]m) {name}(?!['’]s)",
+        rf"(?P<introduction>(?:I am|I['’]m) {name}(?!['’]s))",
         rf"(?i:made|created|trained|developed|built|written|generated) by {maker}",
         rf"(?:Written|[Gg]enerated) by {name}",
         rf"{maker}(?:['’]s)? (?:{name}|AI|assistant|model|guidelines|polic(?:y|ies)|usage)",

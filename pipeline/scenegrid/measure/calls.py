@@ -24,10 +24,8 @@ _BYTES_PER_WORD = 12
 
 
 def subject(model: str, item: Item) -> Subject:
-    """What a call is for, whichever attempt it is."""
-    if item.kind == "passage":
-        return model, item.prompt, item.round, item.asked
-    return model, item.rubric, item.round, item.passage
+    """What a call is for, whichever attempt it is and whichever version is asked."""
+    return model, item.prompt if item.kind == "passage" else item.rubric, item.round, item.passage
 
 
 @dataclass(slots=True, eq=False)
@@ -95,6 +93,17 @@ class Calls:
         kind: Kind = "verdict" if writer else "control"
         place = self.blinding.positions(scene, round_, judge.id)[writer or passage]
         return self._call(kind, judge, scene, round_, passage, masked, place, attempts, truncations)
+
+    def drafts_in(self, model: str, items: dict[str, Item]) -> dict[str, Call]:
+        """The drafts among a batch's items that no edit has retired since."""
+        writer = self.definition.models[model]
+        scenes = {scene.prompt_key: scene for scene in self.definition.scenes}
+        return {
+            call: self.draft(writer, scene, item.round, item.attempts, item.truncations)
+            for call, item in items.items()
+            if item.kind == "passage" and "writer" in writer.roles
+            if (scene := scenes.get(item.prompt)) and self.definition.panel(writer, scene.beat)
+        }
 
     def again(self, call: Call, truncated: bool) -> Call:
         item = call.item

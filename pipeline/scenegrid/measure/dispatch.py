@@ -39,6 +39,8 @@ class Dispatch:
     """Told how many more calls are done, and how many more are expected."""
     replan: bool = False
     """Whether a fresh plan would find work that this one doesn't know of."""
+    _outdated: bool = False
+    """An alias has moved. Its catching up comes first, so this plan ends as soon as it can."""
     _tasks: asyncio.TaskGroup = field(default_factory=asyncio.TaskGroup)
     _working: set[asyncio.Task[None]] = field(default_factory=set)
     _watching: set[asyncio.Task[None]] = field(default_factory=set)
@@ -53,7 +55,7 @@ class Dispatch:
                 self.wake.clear()
                 self._start_calls()
                 self._submit_batches()
-                if self.summary.ending != "finished":
+                if self._outdated or self.summary.ending != "finished":
                     for task in self._watching:
                         task.cancel()
                 if not (self._working or self._watching):
@@ -78,13 +80,16 @@ class Dispatch:
             self._gathered[call.model.id].append(call)
 
     def _next_call(self) -> Call | None:
-        if self.summary.ending == "finished":
-            return self.order.take(idle=not (self._working or self._watching or self._gathered))
-        return self.order.take_urgent() if self.summary.ending == "deadline" else None
+        if self.summary.ending == "deadline":
+            return self.order.take_urgent()
+        if self._outdated or self.summary.ending != "finished":
+            return None
+        return self.order.take(idle=not (self._working or self._watching or self._gathered))
 
     async def _send(self, call: Call) -> None:
         model, item, availability = call.model, call.item, self.sender.availability
         reply = await self.sender.send(model, call.request(), item.worst)
+        records = []
         if isinstance(reply, Failure):
             self.summary.outcomes[model.id, item.kind, "failed"] += 1
             availability.missed(subject(model.id, item), reply)
@@ -93,8 +98,10 @@ class Dispatch:
             record = self.sender.filing.reply(model, item, reply, current)
             availability.answered(model, subject(model.id, item))
             self._follow(call, record, reply.text)
+            records = [record]
         self.order.finish(call)
         self.progress(1, 0)
+        await self._check_version(model, records)
 
     def _submit_batches(self) -> None:
         waited = asyncio.get_running_loop().time() - self._gathering_since
@@ -115,15 +122,9 @@ class Dispatch:
 
     def _adopt(self, batch: OpenBatch) -> None:
         """Wait for an earlier run's batch. Its passages are judged as they arrive."""
-        definition = self.calls.definition
-        model, scenes = definition.models[batch.model], {s.prompt_key: s for s in definition.scenes}
-        drafts = {
-            call: self.calls.draft(
-                model, scenes[item.prompt], item.round, item.attempts, item.truncations
-            )
-            for call, item in batch.items.items()
-            if item.kind == "passage" and item.prompt in scenes and "writer" in model.roles
-        }
+        model = self.calls.definition.models[batch.model]
+        drafts = self.calls.drafts_in(batch.model, batch.items)
+        self.replan = True
         self.order.earmark(sum(call.aside for call in drafts.values()))
         self.progress(0, len(drafts))
         self._spawn(self._watch(model, batch, drafts), self._watching)
@@ -135,24 +136,18 @@ class Dispatch:
                 self._follow(call, *collected[call_id])
             self.order.earmark(-call.aside)
         self.progress(len(calls), 0)
-        self.replan |= not len(calls) == len(collected) == len(batch.items)
+        self.replan |= len(collected) < len(batch.items)
+        await self._check_version(model, [record for record, _ in collected.values()])
 
     def _follow(self, call: Call, record: Filed, text: str) -> None:
-        model, current = call.model, self.versions.current[call.model.id]
-        if isinstance(record, Passage) and record.version == current:
-            if record.outcome == "written":
-                self._owe_verdicts(call, record, text)
-            elif record.outcome != "declined":
+        current = self.versions.current[call.model.id]
+        if not isinstance(record, Passage):
+            if record.outcome not in ("valid", "refused"):
                 self._owe_another_try(call, record)
-        elif isinstance(record, Passage):
-            if record.asked == current:
-                self._owe_another_try(call, record)
-        elif record.outcome not in ("valid", "refused"):
+        elif record.version == current and record.outcome == "written":
+            self._owe_verdicts(call, record, text)
+        elif record.asked == current and (record.version, record.outcome) != (current, "declined"):
             self._owe_another_try(call, record)
-        names_another = record.version not in (current, call.item.asked)
-        if names_another and model.id not in self.order.paused:
-            self.order.paused.add(model.id)
-            self._spawn(self._check_version(model), self._working)
 
     def _owe_verdicts(self, draft: Call, record: Passage, text: str) -> None:
         masked = self.calls.blinding.mask(text)
@@ -170,13 +165,18 @@ class Dispatch:
         else:
             self.summary.outcomes[call.model.id, call.item.kind, "given up"] += 1
 
-    async def _check_version(self, model: Model) -> None:
-        before = self.versions.current[model.id]
-        if not await self.versions.probe(model):
-            self.sender.availability.halted.setdefault(
-                model.id, "a reply named another version, and no probe could confirm it."
-            )
-        elif self.versions.current[model.id] != before:
-            self.order.drop_model(model)
-            self.replan = True
+    async def _check_version(self, model: Model, records: list[Filed]) -> None:
+        """Called as the records are filed, so that the money which they free pays for the probe."""
+        before = self.versions.current.get(model.id)
+        strays = [record for record in records if record.version != before]
+        if not strays or model.id in self.order.paused or self.summary.ending != "finished":
+            return
+        self.order.paused.add(model.id)
+        answered = await self.versions.probe(model)
         self.order.paused.discard(model.id)
+        if self.versions.current[model.id] != before:
+            self.replan = self._outdated = True
+        elif not answered and any(isinstance(record, Passage) for record in strays):
+            # If the alias has moved, every further draft would be paid for three times in vain.
+            reason = "a reply named another version, and no probe could confirm it."
+            self.sender.availability.halt(model, reason)

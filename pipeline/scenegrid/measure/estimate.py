@@ -54,14 +54,17 @@ def estimate(
     plan.require_a_panel(project, definition)
     ledger = Ledger(project, definition)
     calls = Calls(definition, plan.current_versions(ledger), now, batch)
-    plan.require_prices(project, definition.models.values(), calls)
+    plan.require_prices(project, calls)
     batches = plan.open_batches(ledger)
     rounds = [plan.rounds_begun(ledger, batches)]
     if grow and rounds[0] < definition.benchmark.most_rounds:
         rounds.append(rounds[0] + 1)
     counts: Counter[tuple[str, str]] = Counter()
-    for call in plan.owed_calls(project, ledger, calls, batches, rounds):
-        counts[call.model.id, call.item.kind] += 1
+    owed_now = plan.owed_calls(project, ledger, calls, batches, rounds)
+    counts.update((call.model.id, call.item.kind) for call in owed_now)
+    awaited = plan.batches_of(definition.models, batches)
+    submitted = [call for b in awaited for call in calls.drafts_in(b.model, b.items).values()]
+    for call in owed_now + submitted:
         if call.item.kind == "passage":
             counts.update((j.id, "verdict") for j in definition.panel(call.model, call.scene.beat))
     measured, assumed = _measured_usage(ledger), _assumed_usage(definition)
@@ -83,7 +86,7 @@ def estimate(
         known = all((name, kind) in measured for kind, number in owed.items() if number)
         models.append(ModelEstimate(model, passages, verdicts, controls, cost, known))
     left = left_this_month(ledger, definition, batches, now)
-    return Estimate(rounds[-1], models, len(batches), left)
+    return Estimate(rounds[-1], models, len(awaited), left)
 
 
 def _measured_usage(ledger: Ledger) -> dict[tuple[str, str], Usage]:

@@ -35,11 +35,14 @@ class Filing:
         paid = self._paid(self.new_id(), model, reply, version, worst, batch=False)
         self._append(Probe(**paid), "answered", held=worst)
 
-    def loss(self, model: Model, worst: float) -> None:
+    def loss(
+        self, model: Model, worst: float, *, batch_call: str | None = None, inherited: bool = False
+    ) -> None:
         """Spend a hold on a call that may have been billed, though nothing came back."""
         if worst:
-            names = {"call": self.new_id(), "model": model.id, "provider": model.provider}
-            self._append(Loss(**self._log.stamp(), **names, cost=worst), "lost", held=worst)
+            call = batch_call or self.new_id()
+            names = {"call": call, "model": model.id, "provider": model.provider}
+            self._append(Loss(**self._log.stamp(), **names, cost=worst), "lost", worst, inherited)
 
     def reply(
         self,

@@ -57,7 +57,8 @@ class Order:
         self._earmarked = 0.0
         self.paused: set[str] = set()
         """Models whose version is being checked."""
-        self.short_of_money = False
+        self.unaffordable = 0.0
+        """The money that the next call needs, once it is clear that there won't be enough."""
         for call in sorted(owed, key=lambda call: call.item.kind != "passage"):
             if call.item.kind == "control" and _sitting(call) in self._drafting:
                 self._controls[_sitting(call)].append(call)
@@ -87,8 +88,10 @@ class Order:
         self._unpark(all_of_them=idle)
         # Dropping a draft can release its beat's controls, so verdicts get a second look.
         call = self._next_verdict() or self._next_draft(idle) or self._next_verdict()
-        if call is None and idle and any(lane.drafts or lane.verdicts for lane in lanes):
-            self.short_of_money = True
+        if call is None and idle:
+            waiting = [lane.verdicts[0] for lane in lanes if lane.verdicts]
+            if waiting := waiting or [lane.drafts[0] for lane in lanes if lane.drafts]:
+                self.unaffordable = min(waiting).item.worst
         return call
 
     def take_urgent(self) -> Call | None:
@@ -102,8 +105,7 @@ class Order:
         self._lanes[call.model.id].busy -= 1
         self._drafted(call)
 
-    def drop_model(self, model: Model) -> None:
-        lane = self._lanes[model.id]
+    def _drop(self, lane: _Lane) -> None:
         while lane.drafts:
             self._drafted(lane.drafts.pop())
         while lane.verdicts:
@@ -111,7 +113,7 @@ class Order:
 
     def _next_verdict(self, urgent_only: bool = False) -> Call | None:
         for name in self._halted:
-            self.drop_model(self._lanes[name].model)
+            self._drop(self._lanes[name])
         ready = (lane for lane in self._lanes.values() if lane.verdicts and self._has_room(lane))
         for lane in sorted(ready, key=lambda lane: lane.verdicts[0].place):
             item = lane.verdicts[0].item
@@ -134,7 +136,7 @@ class Order:
             elif not idle:
                 break
             elif call.item.adult:
-                self.short_of_money = True
+                self.unaffordable = call.item.worst + call.aside
                 self._drafted(heapq.heappop(lane.drafts))
             elif self._budget.covers(call.item.worst):
                 # Verdicts seldom cost their worst case, and this passage can wait for any left.

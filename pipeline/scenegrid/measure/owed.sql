@@ -4,36 +4,40 @@
 --   rounds (round, newest)           the rounds in hand; controls go with the newest
 --   judging (judge)                  the judges on the roster
 
+-- A reply from another version fills no slot of this one, and uses up an attempt.
+CREATE OR REPLACE TABLE failed_drafts AS
+SELECT
+    model, asked AS version, beat, round,
+    count(*) AS attempts, count(*) FILTER (outcome = 'truncated') AS truncations
+FROM drafts
+WHERE outcome NOT IN ('written', 'declined') OR drafts.version <> asked
+GROUP BY ALL;
+
 CREATE OR REPLACE TABLE owed_drafts AS
 WITH slots AS (
     SELECT model, version, beat, round
     FROM asking JOIN (SELECT DISTINCT model, adult FROM panels) USING (model)
     JOIN scenes USING (adult), rounds
-),
--- A reply from another version fills no slot of this one, and uses up an attempt.
-failures AS (
-    SELECT
-        model, asked AS version, beat, round,
-        count(*) AS attempts, count(*) FILTER (outcome = 'truncated') AS truncations
-    FROM drafts
-    WHERE outcome NOT IN ('written', 'declined') OR drafts.version <> asked
-    GROUP BY ALL
 )
 SELECT model, beat, round, coalesce(attempts, 0) AS attempts, coalesce(truncations, 0) AS truncations
 FROM slots
 ANTI JOIN passages USING (model, version, beat, round)
-LEFT JOIN failures USING (model, version, beat, round)
+LEFT JOIN failed_drafts USING (model, version, beat, round)
 WHERE coalesce(attempts, 0) < getvariable('attempts');
 
 CREATE OR REPLACE TABLE owed_verdicts AS
 SELECT
-    judge, passage, model, beat, round, adult, rated, words,
-    coalesce(attempts, 0) AS attempts, coalesce(truncations, 0) AS truncations
+    judge, passage, model, beat, round,
+    coalesce(unrated.attempts, 0) AS attempts, coalesce(unrated.truncations, 0) AS truncations,
+    coalesce(failed_drafts.attempts, 0) AS draft_attempts,
+    coalesce(failed_drafts.truncations, 0) AS draft_truncations,
+    NOT rated AND draft_attempts < getvariable('attempts') AS redraftable
 FROM passages
 JOIN asking USING (model, version)
 JOIN panels USING (model, adult)
 ANTI JOIN verdicts USING (passage, judge)
 LEFT JOIN unrated USING (passage, judge)
+LEFT JOIN failed_drafts USING (model, version, beat, round)
 WHERE outcome = 'written' AND NOT coalesce(final, false);
 
 CREATE OR REPLACE TABLE owed_controls AS

@@ -1,10 +1,10 @@
 """The calls that the ledger still lacks. Planning sends nothing and writes nothing."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from scenegrid.definition import Definition, Model
+from scenegrid.definition import Definition
 from scenegrid.errors import UserError
 from scenegrid.ledger.read import Ledger
 from scenegrid.ledger.records import BatchIntent, Item
@@ -40,8 +40,8 @@ def require_a_panel(project: Project, definition: Definition) -> None:
             )
 
 
-def require_prices(project: Project, models: Collection[Model], calls: Calls) -> None:
-    for model in models:
+def require_prices(project: Project, calls: Calls) -> None:
+    for model in calls.definition.models.values():
         if not prices.is_priced(model, calls.versions.get(model.id), calls.when):
             raise UserError(
                 f'{project.data / "models.toml"}: model "{model.id}": price: is not known. Add '
@@ -75,6 +75,10 @@ def open_batches(ledger: Ledger) -> list[OpenBatch]:
             )
         )
     return batches
+
+
+def batches_of(models: Collection[str], batches: Iterable[OpenBatch]) -> list[OpenBatch]:
+    return [batch for batch in batches if batch.model in models]
 
 
 def rounds_begun(ledger: Ledger, batches: list[OpenBatch]) -> int:
@@ -124,9 +128,10 @@ def owed_calls(
             tries = row["attempts"], row["truncations"]
             judge, text = models[row["judge"]], masked[passage]
             owed.append(calls.verdict(judge, scene, round_, passage, text, row["model"], *tries))
-        elif not row["rated"] and passage not in being_judged:
-            # An adult passage whose text is gone, and that nobody rated.
-            redrafts[passage] = calls.draft(models[row["model"]], scene, round_)
+        elif row["redraftable"] and passage not in being_judged:
+            # An adult passage whose text is gone.
+            tries = row["draft_attempts"], row["draft_truncations"]
+            redrafts[passage] = calls.draft(models[row["model"]], scene, round_, *tries)
     pending = {subject(batch.model, item) for batch in batches for item in batch.items.values()}
     return [
         call

@@ -1,4 +1,4 @@
-"""One run: probe, collect what earlier runs left in batches, then make the calls that are owed."""
+"""One run: collect what earlier runs left in batches, probe, then make the calls that are owed."""
 
 import asyncio
 import os
@@ -92,9 +92,8 @@ class _Run:
         submitted = ledger.rows("SELECT remote FROM records WHERE kind = 'batch-submitted'")
         known = {row["remote"] for row in submitted}
         self._batches = Batches(inherited, known, sender, self._versions, log, summary)
-        halted = self._availability.halted
-        self._keyed = [model for model in definition.models.values() if model.id not in halted]
-        plan.require_prices(project, self._keyed, self._calls())
+        self._has_a_key = len(self._availability.halted) < len(definition.models)
+        plan.require_prices(project, self._calls())
 
     async def to_the_end(self) -> Summary:
         summary = self._summary
@@ -115,8 +114,10 @@ class _Run:
             raise group.exceptions[0] from None
         summary.problems = self._availability.problems()
         summary.month_left = self._budget.month_left
-        summary.open_batches = len(self._batches.open)
-        if self._keyed:
+        summary.open_batches = len(
+            plan.batches_of(self._definition.models, self._batches.open.values())
+        )
+        if self._has_a_key:
             stamp = self._log.stamp()
             self._log.append(RunEnded(**stamp, outcome=summary.ending, problems=summary.problems))
         return summary
@@ -141,12 +142,11 @@ class _Run:
             self._wake.set()
 
     async def _work(self) -> None:
-        async with asyncio.TaskGroup() as probes:
-            for model in self._keyed:
-                probes.create_task(self._versions.probe(model))
+        # Before the probes: collecting frees money, and works once a model or the credit is gone.
         for batch in self._collectable():
             await self._batches.check(self._definition.models[batch.model], batch)
             self._ledger = None
+        await self._versions.probe_all(list(self._definition.models.values()))
         await self._finish_the_rounds()
         if self._options.grow and self._may_grow():
             self._summary.round += 1
@@ -164,8 +164,8 @@ class _Run:
             dispatch = Dispatch(calls, order, *parts, self._surroundings.progress)
             await dispatch.run(self._collectable() if self._options.batch else [])
             if not dispatch.replan:
-                if order.short_of_money and self._summary.ending == "finished":
-                    self._summary.ending = "budget"
+                if order.unaffordable and self._summary.ending == "finished":
+                    self._summary.ending, self._summary.needed = "budget", order.unaffordable
                 return
 
     def _calls(self) -> Calls:
@@ -183,7 +183,7 @@ class _Run:
 
     def _collectable(self) -> list[plan.OpenBatch]:
         reachable = self._definition.models.keys() - self._availability.halted.keys()
-        return [batch for batch in self._batches.open.values() if batch.model in reachable]
+        return plan.batches_of(reachable, self._batches.open.values())
 
     def _may_grow(self) -> bool:
         availability, most = self._availability, self._definition.benchmark.most_rounds

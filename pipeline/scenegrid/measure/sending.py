@@ -36,9 +36,6 @@ class Sender:
             self.availability.faltered(model, failure)
             return failure
         except asyncio.CancelledError:
-            # A call that is waiting to be tried again has nothing at the provider.
-            if self.client.troubled(model):
-                self.budget.settle(held, cost=0)
-            else:
-                self.filing.loss(model, held)
+            # It may only have been waiting to be tried again, but the client can't say.
+            self.filing.loss(model, held)
             raise

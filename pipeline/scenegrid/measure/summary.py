@@ -15,6 +15,8 @@ class Summary:
     """By model, kind of call and outcome."""
     costs: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     month_left: float = 0
+    needed: float = 0
+    """At a stop for the budget, what had to be free for the next call to be sent."""
     open_batches: int = 0
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)

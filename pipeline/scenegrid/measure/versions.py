@@ -1,5 +1,7 @@
 """Each model's current version, which changes only when three probes in a row agree."""
 
+import asyncio
+
 from scenegrid.definition import Model
 from scenegrid.ledger.append import Appender
 from scenegrid.ledger.records import Version
@@ -27,6 +29,16 @@ class Versions:
             self._adopt(model, reported or model.id)
         return self.current[model.id]
 
+    async def probe_all(self, models: list[Model]) -> None:
+        if self._sender.budget.covers(_AGREEING_PROBES * sum(map(self._worst, models))):
+            async with asyncio.TaskGroup() as probes:
+                for model in models:
+                    probes.create_task(self.probe(model))
+        else:
+            # In turn, so that one probe's hold doesn't keep out the next.
+            for model in models:
+                await self.probe(model)
+
     async def probe(self, model: Model) -> bool:
         """Check the version, and follow it if it has moved. False if no probe could tell."""
         seen: list[str] = []
@@ -44,10 +56,8 @@ class Versions:
         return True
 
     async def _ask(self, model: Model) -> str | None:
-        known, sender = self.current.get(model.id), self._sender
-        size = len(_PROBE.system + _PROBE.prompt)
-        worst = prices.worst_case(model, known, size, _PROBE.max_tokens, self._log.stamp()["time"])
-        if not sender.budget.covers(worst):
+        known, sender, worst = self.current.get(model.id), self._sender, self._worst(model)
+        if model.id in sender.availability.halted or not sender.budget.covers(worst):
             return None
         sender.budget.hold(worst)
         reply = await sender.send(model, _PROBE, worst)
@@ -58,6 +68,10 @@ class Versions:
             return None
         sender.filing.probe(model, reply, reply.version or known or model.id, worst)
         return reply.version
+
+    def _worst(self, model: Model) -> float:
+        size, now = len(_PROBE.system + _PROBE.prompt), self._log.stamp()["time"]
+        return prices.worst_case(model, self.current.get(model.id), size, _PROBE.max_tokens, now)
 
     def _adopt(self, model: Model, version: str) -> None:
         # An echo proves nothing for a rolling name, or from a server that labels its own models.

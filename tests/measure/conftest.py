@@ -1,0 +1,28 @@
+import pytest
+
+from bench import Bench, some_beats
+from measure.rigging import every_format, run
+
+
+@pytest.fixture
+def six(tmp_path):
+    """Every wire format on one beat: six passages and thirty verdicts."""
+    return Bench(tmp_path / "six", every_format(), some_beats(1))
+
+
+@pytest.fixture(scope="session")
+def six_cells(tmp_path_factory):
+    """The grid of `six` when nothing goes wrong."""
+    bench = Bench(tmp_path_factory.mktemp("six"), every_format(), some_beats(1))
+    run(bench)
+    assert bench.cells()["ollama-1", "literary"]["n"] == 5
+    return bench.cells()
+
+
+@pytest.fixture(scope="session")
+def bench_cells(tmp_path_factory):
+    """The grid of `bench` when nothing goes wrong."""
+    bench = Bench(tmp_path_factory.mktemp("three"))
+    run(bench)
+    assert bench.cells()["alder-1", "literary"]["n"] == 6
+    return bench.cells()
