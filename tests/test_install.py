@@ -78,7 +78,8 @@ class Installation:
         self.scenegrid("-C", root, "build")
         grid = json.loads((root / "site" / "data" / "grid.json").read_bytes())
         assert {cell["model"] for cell in grid["cells"]} == set(bench.world.actors)
-        assert 'dir="rtl"' in (root / "site" / "fa" / "methodology.html").read_text("utf-8")
+        built = {path.parent.name for path in root.glob("site/*/methodology.html")}
+        assert built == {path.stem for path in CHECKOUT.glob("site_src/locales/*.toml")}
         return root, said
 
 

@@ -8,6 +8,7 @@ from bench import Bench, three_makers
 from publishing.forge import git
 from scenegrid.project import bundled
 from scenegrid.publishing.report import Section, as_markdown, as_text
+from scenegrid.site.translations import load_languages
 
 
 @pytest.fixture(scope="module")
@@ -63,18 +64,25 @@ def test_a_rubric_edit_retires_everything_and_owes_only_verdicts(base, edited):
 
 
 def test_a_methodology_edit_against_git_from_a_subfolder(edited, with_git):
+    english = bundled("site_src/methodology/en.md").read_text(encoding="utf-8")
+    translation = english
+    for name, section in load_languages(edited.project)["en"].sections.items():
+        stamp = f"{{#{name}}}\n<!-- translated from: {section.stamp} -->"
+        translation = translation.replace(f"{{#{name}}}", stamp)
+    sources = edited.root / "site_src"
+    for folder in ("locales", "methodology"):
+        (sources / folder).mkdir(parents=True)
+    shutil.copy(bundled("site_src/locales/en.toml"), sources / "locales" / "de.toml")
+    (sources / "methodology" / "de.md").write_text(translation, encoding="utf-8")
     git(edited.root.parent, "init")
     git(edited.root, "add", ".")
     git(edited.root, "commit", "--message", "Start")
-    path = edited.root / "site_src" / "methodology" / "en.md"
-    path.parent.mkdir(parents=True)
-    english = bundled("site_src/methodology/en.md").read_text(encoding="utf-8")
-    path.write_text(english.replace("{#bias}", "{#bias}\n\nA new sentence."), encoding="utf-8")
+
+    english = english.replace("{#bias}", "{#bias}\n\nA new sentence.")
+    (sources / "methodology" / "en.md").write_text(english, encoding="utf-8")
     changed, stale = diff(edited).split("\n\n")
     assert changed == "Methodology sections changed\n  bias: edited"
-    assert re.findall(r"(\w+), (\w+): ", stale) == [
-        (language, "bias") for language in ("ar", "es", "fa", "fr", "it")
-    ]
+    assert "\n  de, bias: " in stale and set(re.findall(r", (\w+): ", stale)) == {"bias"}
     for revision in ("no-such-branch", "--output=x"):
         result = edited.command("diff", "--", revision)
         assert result.exit_code == 1 and "nor a git revision" in result.stderr

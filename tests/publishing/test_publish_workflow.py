@@ -45,7 +45,7 @@ def test_the_gate_keeps_the_last_good_site_until_a_manual_run_allows_the_loss(me
     bench, forge = measured.bench, measured.forge
     measured.start("publish", "push").expect(publish="success")
     good, count = forge.tip("gh-pages"), bench.grid()["observations"]
-    assert {"index.html", "ar/methodology.html", ".nojekyll"} <= forge.files("gh-pages")
+    assert {"index.html", "en/methodology.html", ".nojekyll"} <= forge.files("gh-pages")
     assert f"{SITE}en/index.html" in forge.read("gh-pages", "sitemap.xml")
 
     bench.edit("benchmark.toml", "a senior fiction editor", "a stern fiction editor")
