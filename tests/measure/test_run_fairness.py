@@ -1,5 +1,6 @@
 """The four bias rules and the controls, as seen in the requests that providers receive."""
 
+import itertools
 import json
 import re
 from collections import Counter, defaultdict
@@ -46,8 +47,11 @@ def watched(tmp_path_factory):
     """A run of every format on eight beats, in which replies take unequal times."""
     bench = Bench(tmp_path_factory.mktemp("watched"), every_format(concurrency=2), some_beats(8))
 
+    arrivals = itertools.count()
+
     def take_a_while(request):
-        bench.world.delay = 1 + len(request.url) % 3
+        # Never quite equal, since timers that tie fire in any order.
+        bench.world.delay = 1 + len(request.url) % 3 + next(arrivals) / 1e5
 
     bench.world.intercept = take_a_while
     run(bench)
