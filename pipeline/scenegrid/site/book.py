@@ -29,7 +29,11 @@ class Choice:
 
 
 def read_presets(project: Project, tables: list[Table]) -> dict[str, Weights]:
-    """Each preset's weight for every axis on which some model has been measured."""
+    """Each preset's weight for every axis on which some model has been measured.
+
+    The first is always offered. Another is left out when an axis that it leans on most is not
+    measured, since its answer would be about some other book.
+    """
     [path] = source_files(project, "presets.toml").values()
     axes = [axis.id for table in tables for axis in table.axes if table.column(axis.id)]
     presets = read_toml(path)
@@ -39,7 +43,11 @@ def read_presets(project: Project, tables: list[Table]) -> dict[str, Weights]:
         for weights in presets.values()
     ):
         raise UserError(f"{path}: needs tables that give axes whole weights from 0 to {HEAVIEST}.")
-    return {name: {a: weights.get(a, 0) for a in axes} for name, weights in presets.items()}
+    return {
+        name: {axis: weights.get(axis, 0) for axis in axes}
+        for place, (name, weights) in enumerate(presets.items())
+        if not place or all(a in axes for a in weights if weights[a] == max(weights.values()))
+    }
 
 
 def sound_figures(row: Row) -> dict[str, Figure]:

@@ -57,6 +57,9 @@ def write_pages(edition: Edition, pages: list[Page], folder: Path, code: str) ->
                 values = {"headings": headings}
             source = f"---\n{_front_matter(jinja, page, values)}---\n{markdown}"
             (folder / page.file).with_suffix(".md").write_bytes(source.encode())
+        # Built by itself, the methodology still needs its links to lead somewhere.
+        for name in _MAIN_PAGES:
+            (folder / f"{name}.md").touch()
         if edition.snapshot.changes:
             feed = jinja.get_template("feed.xml").render()
             (folder / "feed.xml").write_bytes(printable(feed).encode())

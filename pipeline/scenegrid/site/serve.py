@@ -27,7 +27,6 @@ def serve_site(project: Project, port: int) -> None:
         )
         for watched in (project.data, *source_folders(project)):
             server.watch(str(watched))
-        # The pages are served under any path, so the error page needs the root as its base.
         server.error_handler = site.error_page
         print(f"Serving {server.url} until you press Ctrl-C.", file=sys.stderr, flush=True)
         try:
@@ -70,6 +69,7 @@ class LiveSite:
             )
 
     def error_page(self, status: int) -> bytes | None:
+        """It is served at any depth, so its links need the root as their base."""
         page = (self.out / "404.html").read_bytes().replace(b"<head>", b'<head><base href="/">', 1)
         return page if status == 404 else None
 

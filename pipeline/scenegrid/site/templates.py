@@ -47,7 +47,7 @@ def environment(edition: Edition, code: str) -> Environment:
         benchmark=snapshot.benchmark,
         grid=snapshot.grid,
         words=words,
-        wordings=list(wordings.values()),
+        wordings=sorted(wordings.values(), key=lambda other: (other.code != ENGLISH, other.name)),
         t=words.t,
         span=words.span,
         slug=addresses.slug,

@@ -14,9 +14,9 @@ from markupsafe import Markup, escape
 from scenegrid.definition import Axis
 from scenegrid.site.translations import Language
 
-# Babel knows each language's separators, but always writes Western digits.
-_DIGITS = {"arab": "٠١٢٣٤٥٦٧٨٩", "arabext": "۰۱۲۳۴۵۶۷۸۹"}
-_WESTERN = "0123456789"
+# Babel knows each language's separators, but always writes Western digits and percent signs.
+_DIGITS = {"arab": "٠١٢٣٤٥٦٧٨٩٪", "arabext": "۰۱۲۳۴۵۶۷۸۹٪"}
+_WESTERN = "0123456789%"
 _DIRECTION_MARKS = "\u200e\u200f\u061c"
 
 
