@@ -82,10 +82,10 @@ def test_a_first_run_then_growth_through_a_lost_race_then_a_moved_alias_in_an_ou
     assert git(forge.bare, "rev-list", "--count", "gh-pages") == "1"
 
     adult = next(scene.beat.id for scene in bench.definition.scenes if scene.beat.adult)
-    private = next(call.answer.text for call in bench.calls("passage") if call.beat == adult)
     history = git(forge.bare, "log", "--patch", "main")
     assert KEY not in history + run.summary + run.log
-    assert json.dumps(private, ensure_ascii=False)[1:-1] not in history
+    for call in bench.calls("passage"):
+        assert (json.dumps(call.answer.text, ensure_ascii=False) in history) == (call.beat != adult)
     assert not any("private" in path for path in forge.files("main"))
 
 

@@ -97,8 +97,9 @@ def _on_top_of(repository: Repository, parent: str, files: Files) -> tuple[str, 
 
 
 def _never_committed(repository: Repository, tip: str, files: Files) -> Files:
-    history = ("--format=", "--name-only", "--no-renames", "--full-history", tip, "--", _LEDGER)
-    known = {PurePosixPath(path).name for path in repository.listed("log", *history)}
+    every_change = "--format=", "--name-only", "--no-renames", "--full-history", "-m"
+    paths = repository.listed("log", *every_change, tip, "--", _LEDGER)
+    known = {PurePosixPath(path).name for path in paths}
     return {name: content for name, content in files.items() if name not in known}
 
 
