@@ -31,7 +31,7 @@ def require_ratings(database: Database, sheet: Sheet, invalid: Invalid | None) -
     if invalid:
         raise sheet.error(f"has no usable rating. The first invalid row is on {invalid.first}")
     if axes := unmapped_axes(database):
-        ours = ", ".join(database.value("SELECT list(axis ORDER BY rowid) FROM our_axes"))
+        ours = ", ".join(database.value("SELECT list(axis ORDER BY place) FROM axes"))
         raise sheet.error(
             f"has no score on any of our axes ({ours}).\n"
             f"It has {listed(list(map(quoted, axes)))}. Map each with --axis THEIRS=OURS."
