@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import httpx
-from synthetic import write_definition
-from timing import SCENEGRID, Timing, canned_server, report, timed
 
 from scenegrid.definition import load_definition
 from scenegrid.simulation.cast import Actor
+from synthetic import write_definition
+from timing import SCENEGRID, Timing, canned_server, report, timed
 
 PASSAGES, AT_A_TIME, DELAY = 1000, 64, 0.2
 

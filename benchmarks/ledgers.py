@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import duckdb
+
 from synthetic import cast, synthetic_project, write_definition
 from timing import SCENEGRID, Timing, canned_server, median_of, report, timed
 

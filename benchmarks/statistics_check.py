@@ -11,10 +11,10 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from synthetic import LENIENCY, Noise, Synthetic, cast, write_definition
 
 from scenegrid.definition import load_definition
 from scenegrid.scoring.tally import Tally
+from synthetic import LENIENCY, Noise, Synthetic, cast, write_definition
 
 WRITERS, AXES, CRAFT_AXES = 12, 9, 4
 ROUNDS = (1, 3, 10)

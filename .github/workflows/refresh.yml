@@ -107,5 +107,5 @@ jobs:
       - name: Build and publish
         env:
           GITHUB_TOKEN: ${{ github.token }}
-          LOSS: ${{ inputs.allow_loss && 'any' || 'final' }}
+          LOSS: ${{ inputs.allow_loss || 'false' }}
         run: scenegrid ci publish --allow-loss "$LOSS"

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from bench import three_makers
 from publishing.forge import PLAIN_GIT, REPOSITORY, git
 from scenegrid.errors import WithheldError
 from scenegrid.publishing import hosting
@@ -97,17 +96,8 @@ def test_previews_are_limited_and_those_of_closed_pull_requests_go(hosted, githu
     assert "Settings > Pages" in comment["body"]
 
 
-def test_the_gate_opens_at_half_or_when_no_run_could_repair_the_loss(bench):
-    def held(new, allowed):
-        try:
-            check_loss(bench.project, 100, new, allowed)
-        except WithheldError:
-            return True
-        return False
-
-    assert not held(50, "none") and not held(0, "any")
-    assert held(49, "none") and held(49, "final")
-    bench.run()
-    assert held(49, "none") and not held(49, "final")
-    bench.cast(three_makers()[:1])
-    assert held(49, "final")
+def test_the_gate_holds_below_half_unless_the_loss_is_allowed():
+    check_loss(live=100, new=50, allow_loss=False)
+    check_loss(live=100, new=0, allow_loss=True)
+    with pytest.raises(WithheldError, match="from 100 observations to 49"):
+        check_loss(live=100, new=49, allow_loss=False)

@@ -1,7 +1,7 @@
 """scenegrid ci"""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
@@ -84,13 +84,10 @@ def commit(project: Project) -> None:
 
 @command.command()
 @click.option(
-    "--allow-loss",
-    type=click.Choice(["none", "final", "any"]),
-    default="none",
-    help="Whether the grid may lose most of its observations. Final: if nothing is owed.",
+    "--allow-loss", type=bool, default=False, help="Publish even if most observations are lost."
 )
 @click.pass_context
-def publish(ctx: click.Context, allow_loss: Literal["none", "final", "any"]) -> None:
+def publish(ctx: click.Context, allow_loss: bool) -> None:
     """Check the benchmark, build its site and push that to gh-pages."""
     from scenegrid.publishing import gate
     from scenegrid.publishing.github import GitHub, tell

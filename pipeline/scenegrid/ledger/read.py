@@ -75,7 +75,8 @@ class Ledger(Database):
                 SELECT {others}, {counts}, file_index::INTEGER AS file, false AS retracted,
                     scores, coalesce({_whole_record()}, false) AS whole
                 FROM (
-                    SELECT * REPLACE (TRY_CAST(scores AS MAP(VARCHAR, DOUBLE)) AS scores), file_index
+                    SELECT * REPLACE (TRY_CAST(scores AS MAP(VARCHAR, DOUBLE)) AS scores),
+                        file_index
                     FROM {self.scan(_COLUMNS)}
                 )""")
         except (duckdb.InvalidInputException, duckdb.IOException):

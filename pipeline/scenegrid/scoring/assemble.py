@@ -4,10 +4,10 @@ from scenegrid.definition import load_definition
 from scenegrid.project import Project
 from scenegrid.scoring.audits import audit_judges
 from scenegrid.scoring.changes import list_changes
+from scenegrid.scoring.drafts import Drafts
 from scenegrid.scoring.exports import grid_csv, observations_parquet
 from scenegrid.scoring.grid import Grid
 from scenegrid.scoring.profiles import profiles
-from scenegrid.scoring.drafts import Drafts
 from scenegrid.scoring.snapshot import Snapshot
 from scenegrid.scoring.tally import Tally
 

@@ -16,7 +16,8 @@ _STEPS = """
             WHEN run IN (SELECT run FROM records WHERE kind = 'import') THEN 'import'
             ELSE 'run'
         END AS kind
-    FROM steps LEFT JOIN (SELECT step, count(*) AS added FROM observations GROUP BY ALL) USING (step)
+    FROM steps
+    LEFT JOIN (SELECT step, count(*) AS added FROM observations GROUP BY ALL) USING (step)
     ORDER BY step"""
 _NEW_WRITERS = """
     SELECT min(step) AS step, model, nullif(source, '') AS source
@@ -24,9 +25,11 @@ _NEW_WRITERS = """
 _MOVED_ALIASES = """
     SELECT step, model, NULL AS source, version AS after,
         lag(version) OVER (PARTITION BY model ORDER BY versions.time, version) AS before
-    FROM versions JOIN steps USING (run) QUALIFY before <> after ORDER BY step, model, versions.time"""
+    FROM versions JOIN steps USING (run)
+    QUALIFY before <> after ORDER BY step, model, versions.time"""
 _WITHDRAWALS = """
-    SELECT step, target, name, version, reason FROM retractions JOIN steps USING (run) ORDER BY ALL"""
+    SELECT step, target, name, version, reason
+    FROM retractions JOIN steps USING (run) ORDER BY ALL"""
 _RANKS = """
     SELECT nullif(source, '') AS source, model, axis, rank_best, rank_worst
     FROM ranks JOIN writers USING (writer_id) JOIN axes USING (place) ORDER BY writer_id, place"""
