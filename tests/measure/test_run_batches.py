@@ -235,6 +235,24 @@ def test_edits_made_while_a_batch_is_open_retire_what_they_should(bench):
     assert "Open batches" not in bench.command("plan").stdout
 
 
+def test_a_model_that_moves_to_a_host_without_batches_is_asked_there(bench, bench_cells):
+    leave_batches_open(bench)
+    a_week_later_elsewhere(bench)
+    actors = three_makers()
+    actors[0].api = "openai-compatible"
+    bench.cast(actors)
+    run(bench, "--batch")
+    assert bench.cells() == bench_cells
+
+
+def test_a_batch_that_cannot_be_read_is_reported_and_stays_open(bench):
+    leave_batches_open(bench)
+    refusal = failure("openai", "bad-request")
+    bench.world.intercept = lambda request: refusal if request.method == "GET" else None
+    assert run(bench, exit_code=Exit.INCOMPLETE).stderr.count("Its batch is unread") == 3
+    assert bench.records("batch-closed") == []
+
+
 def test_the_shipped_rosters_first_round_is_complete_within_two_scheduled_runs(tmp_path):
     bench = Bench(tmp_path / "bench", shipped_roster_under_invented_names(), shipped_beats())
     bench.world.batch_seconds, bench.world.delay = HOUR, 15

@@ -27,6 +27,7 @@ TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
 """
 PARAMETER stop "<|im_end|>"
 PARAMETER num_ctx 4096
+PARAMETER num_thread 1
 PARAMETER temperature {temperature}
 '''
 

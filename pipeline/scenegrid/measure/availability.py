@@ -28,11 +28,8 @@ class Availability:
     def halt(self, model: Model, reason: str) -> None:
         self.halted.setdefault(model.id, reason)
 
-    def reached(self, model: Model) -> None:
-        self._in_a_row.pop(model.id, None)
-
     def answered(self, model: Model, subject: Subject) -> None:
-        self.reached(model)
+        self._in_a_row.pop(model.id, None)
         self._answered.add(model.id)
         self.failed.pop(subject, None)
 

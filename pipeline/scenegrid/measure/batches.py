@@ -79,6 +79,7 @@ class Batches:
     async def check(self, model: Model, batch: OpenBatch) -> Collected:
         """File the batch's results, if it has ended."""
         client, availability = self._sender.client, self._sender.availability
+        asking = model.id, batch.name, 0, ""
         try:
             if batch.remote is None:
                 async with self._one_at_a_time:
@@ -88,8 +89,9 @@ class Batches:
             results = await wire.collect(client, model, batch.remote) if batch.remote else {}
         except Failure as failure:
             availability.faltered(model, failure)
+            availability.missed(asking, Failure(failure.scope, f"Its batch is unread: {failure}"))
             return {}
-        availability.reached(model)
+        availability.answered(model, asking)
         return {} if results is None else self._close(model, batch, results)
 
     def _submitted(self, batch: OpenBatch, remote: str) -> None:

@@ -5,20 +5,15 @@ from datetime import datetime
 
 from scenegrid.definition import Definition
 from scenegrid.ledger.read import Ledger
-from scenegrid.measure.plan import OpenBatch
+from scenegrid.measure.plan import OpenBatch, awaited
 
 
 def left_this_month(
     ledger: Ledger, definition: Definition, batches: list[OpenBatch], now: datetime
 ) -> float:
     month = now.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    held = sum(
-        item.worst
-        for batch in batches
-        # Nothing will ever collect the batch of a model that has left the roster.
-        if batch.model in definition.models or batch.since >= month
-        for item in batch.items.values()
-    )
+    counted = {*awaited(definition, batches), *(batch for batch in batches if batch.since >= month)}
+    held = math.fsum(item.worst for batch in counted for item in batch.items.values())
     return definition.benchmark.monthly_budget - ledger.spent_since(month) - held
 
 

@@ -60,9 +60,9 @@ def estimate(
     if grow and rounds[0] < definition.benchmark.most_rounds:
         rounds.append(rounds[0] + 1)
     counts: Counter[tuple[str, str]] = Counter()
-    owed_now = plan.owed_calls(project, ledger, calls, batches, rounds)
+    awaited = plan.awaited(definition, batches)
+    owed_now = plan.owed_calls(project, ledger, calls, awaited, rounds)
     counts.update((call.model.id, call.item.kind) for call in owed_now)
-    awaited = plan.batches_of(definition.models, batches)
     submitted = [call for b in awaited for call in calls.drafts_in(b.model, b.items).values()]
     for call in owed_now + submitted:
         if call.item.kind == "passage":

@@ -1,6 +1,6 @@
 """Which call goes next. The order is what keeps a round fair wherever it stops.
 
-- Owed verdicts go before new passages.
+- Verdicts owed from before go ahead of any new passage, and writers never far outrun judges.
 - Drafts start in one order across all writers, so that none gets far ahead.
 - A beat's verdicts wait for its other drafts, so that each judge gets them in shuffled order.
 - A draft starts only when the money for its verdicts is there too.
@@ -28,6 +28,13 @@ class _Lane:
     busy: int = 0
     drafts: list[Call] = field(default_factory=list)
     verdicts: list[Call] = field(default_factory=list)
+    overdue: int = 0
+    """How many of the verdicts that were owed at the start have yet to be sent."""
+
+    @property
+    def behind(self) -> bool:
+        # Without a short queue, the judge would stand idle while the next passages are written.
+        return len(self.verdicts) > (0 if self.overdue > 0 else self.model.concurrency)
 
 
 def _sitting(call: Call) -> _Sitting:
@@ -64,6 +71,8 @@ class Order:
                 self._controls[_sitting(call)].append(call)
             else:
                 self.add(call)
+        for lane in self._lanes.values():
+            lane.overdue = len(lane.verdicts)
 
     def add(self, call: Call, fresh: bool = False) -> None:
         """A fresh verdict is one on a passage that has only just arrived."""
@@ -119,12 +128,15 @@ class Order:
             item = lane.verdicts[0].item
             if self._budget.covers(item.worst) and (item.adult or not urgent_only):
                 self._earmarked -= item.worst
+                lane.overdue -= 1
                 return self._start(lane, heapq.heappop(lane.verdicts))
         return None
 
     def _next_draft(self, idle: bool) -> Call | None:
         lanes = self._lanes.values()
-        if any(lane.verdicts and (idle or not self._held_up(lane)) for lane in lanes):
+        if any(
+            lane.verdicts if idle else lane.behind and not self._held_up(lane) for lane in lanes
+        ):
             return None
         while lane := self._first_to_draft(lanes):
             call = lane.drafts[0]

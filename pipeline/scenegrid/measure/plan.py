@@ -1,6 +1,6 @@
 """The calls that the ledger still lacks. Planning sends nothing and writes nothing."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,9 +12,10 @@ from scenegrid.ledger.texts import passage_texts
 from scenegrid.measure.calls import Call, Calls, subject
 from scenegrid.project import Project
 from scenegrid.providers import prices
+from scenegrid.providers.batches import supports_batches
 
 
-@dataclass
+@dataclass(eq=False)
 class OpenBatch:
     name: str
     model: str
@@ -77,7 +78,9 @@ def open_batches(ledger: Ledger) -> list[OpenBatch]:
     return batches
 
 
-def batches_of(models: Collection[str], batches: Iterable[OpenBatch]) -> list[OpenBatch]:
+def awaited(definition: Definition, batches: list[OpenBatch]) -> list[OpenBatch]:
+    """Nothing can collect the batch of a model that has left the roster, or its batch API."""
+    models = {name for name, model in definition.models.items() if supports_batches(model)}
     return [batch for batch in batches if batch.model in models]
 
 

@@ -91,7 +91,8 @@ class _Run:
         self._versions = Versions(plan.current_versions(ledger), sender, log, summary)
         submitted = ledger.rows("SELECT remote FROM records WHERE kind = 'batch-submitted'")
         known = {row["remote"] for row in submitted}
-        self._batches = Batches(inherited, known, sender, self._versions, log, summary)
+        awaited = plan.awaited(definition, inherited)
+        self._batches = Batches(awaited, known, sender, self._versions, log, summary)
         self._has_a_key = len(self._availability.halted) < len(definition.models)
         plan.require_prices(project, self._calls())
 
@@ -114,9 +115,7 @@ class _Run:
             raise group.exceptions[0] from None
         summary.problems = self._availability.problems()
         summary.month_left = self._budget.month_left
-        summary.open_batches = len(
-            plan.batches_of(self._definition.models, self._batches.open.values())
-        )
+        summary.open_batches = len(self._batches.open)
         if self._has_a_key:
             stamp = self._log.stamp()
             self._log.append(RunEnded(**stamp, outcome=summary.ending, problems=summary.problems))
@@ -182,8 +181,8 @@ class _Run:
         return [c for c in owed if failures[subject(c.model.id, c.item)] < _FAILURES_IN_ONE_RUN]
 
     def _collectable(self) -> list[plan.OpenBatch]:
-        reachable = self._definition.models.keys() - self._availability.halted.keys()
-        return plan.batches_of(reachable, self._batches.open.values())
+        halted = self._availability.halted
+        return [batch for batch in self._batches.open.values() if batch.model not in halted]
 
     def _may_grow(self) -> bool:
         availability, most = self._availability, self._definition.benchmark.most_rounds
