@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -94,12 +95,17 @@ def _write_languages(edition: Edition, pages: list[Page], folder: Path) -> list[
 
 
 def _run_mkdocs(config: Path) -> None:
-    logging.getLogger("mkdocs").setLevel(logging.WARNING)
+    # A strict build fails with a count of its warnings, and logs what they were.
+    warnings = StringIO()
+    logger = logging.getLogger("mkdocs")
+    logger.setLevel(logging.WARNING)
+    logger.handlers = [logging.StreamHandler(warnings)]
     try:
         build(load_config(str(config)))
     except (MkDocsException, TemplateError) as error:
         language = config.suffixes[0].lstrip(".")
-        raise UserError(f'MkDocs could not build the pages in "{language}": {error}') from None
+        cause = warnings.getvalue().partition("\n")[0] or error
+        raise UserError(f'MkDocs could not build the pages in "{language}": {cause}') from None
 
 
 def _side_by_side(work: Callable[[_Job], None], jobs: Sequence[_Job]) -> None:

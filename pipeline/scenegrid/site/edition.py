@@ -37,7 +37,8 @@ def prepare_edition(
     snapshot: Snapshot, project: Project, site_url: str | None = None, preview: bool = False
 ) -> Edition:
     tables = tables_of(snapshot)
-    url = site_url or snapshot.benchmark.site_url
+    # A preview does not live at the published address.
+    url = site_url or (None if preview else snapshot.benchmark.site_url)
     return Edition(
         snapshot=snapshot,
         tables=tables,

@@ -14,6 +14,7 @@ from typing import Any
 import yaml
 from jinja2 import Environment
 
+from scenegrid.errors import UserError
 from scenegrid.site.addresses import beat_page
 from scenegrid.site.edition import Edition
 from scenegrid.site.templates import environment, printable, template_mistakes
@@ -68,6 +69,8 @@ def write_pages(edition: Edition, pages: list[Page], folder: Path, code: str) ->
 def _front_matter(jinja: Environment, page: Page, values: dict[str, object]) -> str:
     body: Any = jinja.get_template(page.template).make_module(values)
     frame: Any = jinja.get_template("parts/frame.html").module
+    if not (hasattr(body, "title") and hasattr(body, "description")):
+        raise UserError(f"site_src/templates/{page.template}: must set title and description.")
     parts = {
         "head": frame.head(page, body.title, body.description),
         "header": frame.header(page),

@@ -31,7 +31,7 @@ def serve_site(project: Project, port: int) -> None:
         print(f"Serving {server.url} until you press Ctrl-C.", file=sys.stderr, flush=True)
         try:
             with suppress(KeyboardInterrupt):
-                server.serve()
+                server.serve()  # type: ignore[no-untyped-call]
         except OSError as error:
             raise UserError(f"Port {port}: {error.strerror}. Choose another with --port.") from None
         finally:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+from jinja2.debug import rewrite_traceback_stack
 
 from scenegrid.definition.fields import key_of
 from scenegrid.definition.prompts import stage
@@ -92,7 +93,7 @@ def template_mistakes(edition: Edition) -> Iterator[None]:
         yield
     except (TemplateError, KeyError, UnicodeDecodeError) as error:
         templates = {path.resolve() for path in edition.files.values()}
-        frames = traceback.extract_tb(error.__traceback__)
+        frames = traceback.extract_tb(rewrite_traceback_stack().__traceback__)
         places = [
             f"{frame.filename}: line {frame.lineno}"
             for frame in frames

@@ -1,0 +1,90 @@
+import re
+import shutil
+from functools import cache
+from html.parser import HTMLParser
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from scenegrid.project import bundled
+
+_VOID = {"base", "meta", "link", "img", "input", "br", "col"}
+
+
+class Page(HTMLParser):
+    """A built page: its tags, its text, and the part of its text that is the site's own."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self._open, self._text, self._own = [], [], [], []
+        self.html = path.read_text(encoding="utf-8")
+        self.feed(self.html)
+        self.text = " ".join("".join(self._text).split())
+        self.own_text = " ".join(self._own)
+        self.ids = {attributes["id"] for _, attributes in self.tags if "id" in attributes}
+
+    def find(self, name, /, **wanted):
+        return [a for tag, a in self.tags if tag == name and wanted.items() <= a.items()]
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+        if tag not in _VOID:
+            foreign = tag in ("bdi", "option", "title") or (tag != "html" and "lang" in dict(attrs))
+            self._open.append((tag, foreign))
+
+    def handle_endtag(self, tag):
+        assert tag not in _VOID
+        assert self._open.pop()[0] == tag
+
+    def handle_data(self, data):
+        if not any(tag == "script" for tag, _ in self._open):
+            self._text.append(data)
+            if not any(foreign for _, foreign in self._open):
+                self._own.append(data)
+
+
+@pytest.fixture(scope="session")
+def read():
+    return cache(Page)
+
+
+@pytest.fixture(scope="session")
+def broken_links(read):
+    def find(site, pattern="**/*.html"):
+        paths = list(site.glob(pattern))
+        assert paths
+        return {
+            (path.name, link)
+            for path in paths
+            for _, attributes in read(path).tags
+            if (link := attributes.get("href") or attributes.get("src")) and not leads(path, link)
+        }
+
+    @cache
+    def resolve(folder, name):
+        target = (folder / unquote(name)).resolve()
+        return target if target.is_file() else None
+
+    def leads(path, link):
+        parts = urlsplit(link)
+        target = resolve(path.parent, parts.path or path.name)
+        inside = target and not parts.scheme and not link.startswith("/")
+        return inside and (not parts.fragment or parts.fragment in read(target).ids)
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def override():
+    def edit(project, name, pattern, replacement):
+        """Edit the project's own copy of a file of site_src/."""
+        path = project.root / "site_src" / name
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(bundled("site_src") / name, path)
+        text, count = re.subn(pattern, replacement, path.read_text(encoding="utf-8"), count=1)
+        assert count
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return edit

@@ -1,0 +1,154 @@
+"""What the demo's site holds, read without a browser."""
+
+import gzip
+import hashlib
+import json
+import re
+from xml.etree import ElementTree
+
+import duckdb
+import jsonschema
+import pytest
+
+from bench import scenegrid
+from scenegrid.definition import load_definition
+from scenegrid.simulation.demo_cast import HARSH_JUDGE
+from scenegrid.site.addresses import beat_page, model_page
+
+LANGUAGES = ["en", "fr", "it", "es", "fa", "ar"]
+ATOM = "{http://www.w3.org/2005/Atom}"
+
+
+@pytest.fixture(scope="module")
+def grid(demo_site):
+    return json.loads((demo_site / "data/grid.json").read_bytes())
+
+
+@pytest.fixture(scope="module")
+def definition(demo_project):
+    return load_definition(demo_project)
+
+
+def test_every_language_has_every_page_and_no_link_is_broken(demo_site, broken_links):
+    names = [{path.name for path in (demo_site / code).iterdir()} for code in LANGUAGES]
+    assert all(each == names[0] for each in names)
+    assert broken_links(demo_site, "en/*.html") | broken_links(demo_site, "*.html") == set()
+    assert (demo_site / ".nojekyll").exists()
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+def test_grid_and_methodology_carry_date_language_and_direction(demo_site, read, grid, code):
+    for name in ("index.html", "methodology.html"):
+        page = read(demo_site / code / name)
+        assert page.find("time")[0]["datetime"][:19] == grid["recalibrated"][:19]
+        assert page.find("html", lang=code)
+        assert page.find("body", dir="rtl" if code in ("fa", "ar") else "ltr")
+        assert page.find("meta", name="description")[0]["content"]
+        assert page.find("link", hreflang="fa", href=f"../fa/{name}")
+        assert "$" not in page.text
+    assert len(page.find("h2")) == 7
+
+
+def test_the_grid_shows_every_cell(demo_site, read, grid):
+    page = read(demo_site / "en/index.html")
+    for cell in grid["cells"]:
+        shown = f"{cell['score']:.1f} {cell['levelled']:.1f} n {cell['n']}"
+        if abs(cell["levelled"] - cell["score"]) >= 1:
+            shown += f" levelled {cell['levelled']:.1f} score {cell['score']:.1f}"
+        assert f"{shown} provisional" in page.text if cell["provisional"] else shown in page.text
+        assert cell["version"] in page.text
+    assert page.text.count("not measured") == 9 * len(grid["writers"]) - len(grid["cells"])
+
+
+def test_leaders_are_those_with_nobody_ahead_and_ties_are_ties(demo_site, read, grid):
+    text = read(demo_site / "en/index.html").text
+    names = {writer["model"]: writer["name"] for writer in grid["writers"]}
+    for axis in ("literary", "dialogue", "fidelity", "pacing"):
+        first = [c for c in grid["cells"] if c["axis"] == axis and c["rank_best"] == 1]
+        first.sort(key=lambda cell: (cell["rank_worst"], -cell["levelled"]))
+        status = "Tied for the lead" if len(first) > 1 else "In the lead"
+        assert f"{axis.title()} {status} {''.join(names[c['model']] for c in first)} " in text
+
+
+def test_every_number_links_to_a_passage(demo_site, read, grid):
+    links = [a["href"] for a in read(demo_site / "en/index.html").find("a")]
+    assert sum(link.startswith("beat-") for link in links) == len(grid["cells"])
+
+
+@pytest.mark.parametrize("code", ["en", "fa"])
+def test_the_grids_first_load_is_light_and_local(demo_site, read, code):
+    path = demo_site / code / "index.html"
+    page = read(path)
+    links = page.find("link", rel="stylesheet") + page.find("link", rel="icon")
+    loaded = [a["href"] for a in links] + [a["src"] for _, a in page.tags if "src" in a]
+    files = [path, *(path.parent / name for name in set(loaded))]
+    assert sum(len(gzip.compress(file.read_bytes())) for file in files) <= 60_000
+
+
+def test_everything_says_that_it_is_simulated(demo_site, grid):
+    for path in demo_site.rglob("*.html"):
+        assert 'class="banner simulated"' in path.read_text(encoding="utf-8"), path
+    feed = ElementTree.parse(demo_site / "en/feed.xml")
+    titles = [title.text for title in feed.iter(f"{ATOM}title")]
+    assert len(titles) > 1
+    assert all(title.startswith("Simulated data") for title in titles)
+    assert grid["simulated"]
+    assert "Simulated data" in (demo_site / "data/citation.bib").read_text()
+    for name in ("grid.csv", "observations.parquet"):
+        query = f"SELECT bool_and(simulated) FROM '{demo_site / 'data' / name}'"
+        assert duckdb.sql(query).fetchall() == [(True,)]
+
+
+@pytest.mark.parametrize("code", ["fa", "ar"])
+def test_no_english_is_left_in_a_translated_page(demo_site, read, code):
+    folder = demo_site / code
+    pages = [
+        *folder.glob("[!b]*.html"),
+        *folder.glob("b[oe][oa][kt][.s]*"),
+        *folder.glob("beat-r*"),
+    ]
+    words = {word for path in pages for word in re.findall("[A-Za-z]{2,}", read(path).own_text)}
+    assert words <= {"JSON", "BibTeX", "SHA", "Atom", "Novelmint", "latest"}
+
+
+def test_the_downloads_are_the_scored_bytes_and_the_citation_holds_their_hash(
+    demo_site, demo_project, read, grid
+):
+    published = (demo_site / "data/grid.json").read_bytes()
+    assert published == scenegrid("-C", demo_project.root, "score", "--json").stdout_bytes
+    jsonschema.validate(grid, json.loads((demo_site / "data/grid.schema.json").read_bytes()))
+    digest = hashlib.sha256(published).hexdigest()
+    assert digest in (demo_site / "data/citation.bib").read_text()
+    assert f"sha256:{digest}" in read(demo_site / "ar/data.html").text
+
+
+def test_prompts_and_rubric_are_published_word_for_word(demo_site, read, definition):
+    text, prompts = read(demo_site / "es/prompts.html").text, definition.benchmark.prompts
+    bands = [band for axis in definition.benchmark.axes for band in axis.bands.values()]
+    for wording in (prompts.writer_system, prompts.writer, prompts.judge_system, prompts.judge):
+        assert " ".join(wording.split()) in text
+    assert all(band in text for band in bands)
+
+
+def test_an_adult_beat_shows_its_brief_and_scores_only(demo_site, read, definition):
+    beat = next(scene.beat for scene in definition.scenes if scene.beat.adult)
+    page = read(demo_site / "en" / beat_page(beat.id, None))
+    assert beat.goal in page.text
+    assert page.find("dl", **{"class": "scores"})
+    assert not page.find("blockquote")
+
+
+def test_the_judges_page_names_the_harsh_judge_and_who_wrote_the_controls(demo_site, read):
+    text = read(demo_site / "en/judges.html").text
+    assert f"The harshest judge is {HARSH_JUDGE.name}, at −" in text
+    assert "(must be zero)0" in text
+    assert "control passages are model-written" in text
+    assert "passes too few pairs" in text
+
+
+def test_a_moved_alias_is_news_and_its_versions_stay_apart(demo_site, read):
+    news = "Marginalia has moved from version marginalia-1.4 to marginalia-2.0."
+    assert news in read(demo_site / "en/changes.html").text
+    text = read(demo_site / "en" / model_page("marginalia-latest", None)).text
+    assert "Current version marginalia-2.0" in text
+    assert "Earlier version, kept apart marginalia-1.4" in text
