@@ -49,7 +49,7 @@ def test_an_empty_ledger_gives_an_honest_site_in_the_configurations_own_figures(
     bench.edit("benchmark.toml", "[[axis]]", f"{axis}[[axis]]")
     override(bench.project, "methodology/en.md", r"(\{#bias\}\n)", r"\1\nOne more sentence.\n")
     override(bench.project, "methodology/en.md", r"\Z", "\n## Thanks {#thanks}\n\nTo *all*.\n")
-    override(bench.project, "templates/data.html", r"\Z", "<p>Our own template.</p>")
+    override(bench.project, "templates/data.html", r"\Z", "<p>Our own {{ 0.5|number }}.</p>")
     site = build(bench, "--site-url", "https://example.org/grid")
 
     grid = read(site / "en/index.html")
@@ -57,7 +57,8 @@ def test_an_empty_ledger_gives_an_honest_site_in_the_configurations_own_figures(
     assert "alder-1" in grid.text
     assert not grid.find("table") + grid.find("time")
     assert not (site / "en/feed.xml").exists()
-    assert "Our own template." in read(site / "fr/data.html").text
+    assert "Our own 0.5." in read(site / "en/data.html").text
+    assert "Our own 0,5." in read(site / "fr/data.html").text
 
     english = read(site / "en/methodology.html").text
     for figure in ("3 beats", "345 words", "baseline of 60", "2 observations", "under 11"):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -78,7 +79,9 @@ def run_mkdocs(configs: Sequence[Path]) -> None:
 
 
 def _write_languages(edition: Edition, pages: list[Page], folder: Path) -> list[Path]:
-    _side_by_side(partial(write_pages, edition, pages, folder / "pages"), list(edition.languages))
+    with TemporaryDirectory() as compiled:
+        write = partial(write_pages, edition, pages, folder / "pages", Path(compiled))
+        _side_by_side(write, list(edition.languages))
     files = {
         name: path.read_bytes() for name, path in edition.files.items() if name.startswith("theme/")
     }
@@ -109,5 +112,8 @@ def _run_mkdocs(config: Path) -> None:
 
 
 def _side_by_side(work: Callable[[_Job], None], jobs: Sequence[_Job]) -> None:
-    with ProcessPoolExecutor(min(len(jobs), os.cpu_count() or 1)) as pool:
+    workers = min(len(jobs), os.cpu_count() or 1)
+    # Ctrl-C is for the command to answer, once, and not for each of its workers.
+    deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    with ProcessPoolExecutor(workers, initializer=deaf) as pool:
         list(pool.map(work, jobs))

@@ -45,8 +45,10 @@ def pages_of(edition: Edition) -> Iterator[Page]:
         yield Page(beat_page(beat.id, beat.source), "beat.html", "beats", {"beat": beat})
 
 
-def write_pages(edition: Edition, pages: list[Page], folder: Path, code: str) -> None:
-    jinja = environment(edition, code)
+def write_pages(
+    edition: Edition, pages: list[Page], folder: Path, compiled: Path, code: str
+) -> None:
+    jinja = environment(edition, code, compiled)
     jinja.globals["tabs"] = _MAIN_PAGES
     folder = folder / code
     folder.mkdir(parents=True)

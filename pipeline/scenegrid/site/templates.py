@@ -4,11 +4,18 @@ import re
 import shlex
 import traceback
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+from jinja2 import (
+    Environment,
+    FileSystemBytecodeCache,
+    FileSystemLoader,
+    StrictUndefined,
+    TemplateError,
+    pass_context,
+)
 from jinja2.debug import rewrite_traceback_stack
 
 from scenegrid.definition.fields import key_of
@@ -21,6 +28,16 @@ from scenegrid.site.edition import Edition
 from scenegrid.site.translations import ENGLISH
 from scenegrid.site.wording import Wording, in_english, isolated, timestamp
 
+_WORDING_FILTERS = (
+    "number",
+    "signed",
+    "percent",
+    "dollars",
+    "date",
+    "listing",
+    "axis_name",
+    "axis_rates",
+)
 # XML forbids these, and they would make a feed unreadable.
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _TEX = {
@@ -30,7 +47,8 @@ _TEX = {
 }
 
 
-def environment(edition: Edition, code: str) -> Environment:
+def environment(edition: Edition, code: str, compiled: Path | None = None) -> Environment:
+    """Languages that name the same `compiled` folder share the work of compiling templates."""
     languages = edition.languages
     wordings = {name: Wording(language, languages[ENGLISH]) for name, language in languages.items()}
     words, snapshot = wordings[code], edition.snapshot
@@ -41,6 +59,7 @@ def environment(edition: Edition, code: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=FileSystemBytecodeCache(str(compiled)) if compiled else None,
     )
     jinja.globals.update(
         edition=edition,
@@ -59,14 +78,7 @@ def environment(edition: Edition, code: str) -> Environment:
         Scale=Scale,
     )
     jinja.filters.update(
-        number=words.number,
-        signed=words.signed,
-        percent=words.percent,
-        dollars=words.dollars,
-        date=words.date,
-        listing=words.listing,
-        axis_name=words.axis_name,
-        axis_rates=words.axis_rates,
+        {name: _at_render_time(getattr(words, name)) for name in _WORDING_FILTERS},
         name=isolated,
         english=in_english,
         timestamp=timestamp,
@@ -75,6 +87,11 @@ def environment(edition: Edition, code: str) -> Environment:
         urn=lambda text: uuid.uuid5(uuid.NAMESPACE_URL, text).urn,
     )
     return jinja
+
+
+def _at_render_time(wording: Callable[..., str]) -> Callable[..., str]:
+    """Jinja would work out `70|number` while compiling, and so for one language only."""
+    return pass_context(lambda _context, *values: wording(*values))
 
 
 def _blind_order(beat: BeatPage) -> list[Draft]:
