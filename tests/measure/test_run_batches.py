@@ -235,6 +235,15 @@ def test_edits_made_while_a_batch_is_open_retire_what_they_should(bench):
     assert "Open batches" not in bench.command("plan").stdout
 
 
+def test_an_expired_item_that_is_no_longer_owed_is_no_error(bench):
+    beat = bench.definition.scenes[0].beat
+    rig(bench, Mishap.STALL, 1, batched=True, beat=beat.id)
+    leave_batches_open(bench)
+    a_week_later_elsewhere(bench)
+    bench.edit("beats/beats.toml", beat.goal[:30], f"Above all: {beat.goal[:30]}")
+    assert "3 failed" in run(bench).stdout
+
+
 def test_a_model_that_moves_to_a_host_without_batches_is_asked_there(bench, bench_cells):
     leave_batches_open(bench)
     a_week_later_elsewhere(bench)
@@ -249,7 +258,7 @@ def test_a_batch_that_cannot_be_read_is_reported_and_stays_open(bench):
     leave_batches_open(bench)
     refusal = failure("openai", "bad-request")
     bench.world.intercept = lambda request: refusal if request.method == "GET" else None
-    assert run(bench, exit_code=Exit.INCOMPLETE).stderr.count("Its batch is unread") == 3
+    assert run(bench, exit_code=Exit.INCOMPLETE).stderr.count("could not be read") == 3
     assert bench.records("batch-closed") == []
 
 

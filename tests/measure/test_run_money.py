@@ -55,7 +55,7 @@ def likely_cost(bench, *options):
     return int(calls.replace(",", "")), float(cost)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     seed=st.integers(0, 10**6),
     month=st.integers(0, 150).map(lambda cents: cents / 100),

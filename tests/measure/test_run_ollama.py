@@ -7,6 +7,7 @@ poor writer and a worse judge, which makes it a good test. Its scores mean nothi
 """
 
 import os
+import re
 import socket
 import subprocess
 
@@ -29,6 +30,12 @@ PARAMETER stop "<|im_end|>"
 PARAMETER num_ctx 4096
 PARAMETER num_thread 1
 PARAMETER temperature {temperature}
+'''
+SHORT_JUDGE = '''judge_system = """
+$craft_rubric
+Rate the passage from 0 to 100 on each axis, in JSON like this:
+{"attempt": "written", "note": "Clear.", "missing": [], "leaks": [], "literary": 70, \\
+"dialogue": 60, "fidelity": 80, "pacing": 70, "emotion": 50, "conflict": 60}"""
 '''
 
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="set SCENEGRID_OLLAMA to the ollama program")
@@ -75,6 +82,14 @@ def local_model(name, api, url):
     return Actor(name, f"{name}-maker", api, BOTH, price=(0, 0), settings=settings)
 
 
+def shorten_the_prompts(bench):
+    """The full rubric takes this model half a minute a verdict, and it gets few of them right."""
+    text = (bench.project.data / "benchmark.toml").read_text(encoding="utf-8")
+    text = re.sub(r'(?s)judge_system = """.*?"""\n', lambda _: SHORT_JUDGE, text)
+    text = re.sub(r"(?m)^bands\.(?!70).*\n", "", text)
+    bench.write("benchmark.toml", text.replace("words = 220", "words = 60"))
+
+
 def test_a_real_server_in_both_formats_and_a_name_that_is_created_again(server, tmp_path):
     actors = [
         local_model("ash", "ollama", server.url),
@@ -82,8 +97,9 @@ def test_a_real_server_in_both_formats_and_a_name_that_is_created_again(server, 
         local_model("yew", "openai-compatible", f"{server.url}/v1"),
     ]
     for actor in actors:
-        server.create(actor.id, temperature=0.7)
+        server.create(actor.id, temperature=0.4)
     bench = Bench(tmp_path / "bench", actors, some_beats(3))
+    shorten_the_prompts(bench)
 
     def run():
         result = bench.command("run")
@@ -94,15 +110,16 @@ def test_a_real_server_in_both_formats_and_a_name_that_is_created_again(server, 
     run()
     for actor in actors:
         assert outcomes(bench, "passage", model=actor.id)["written"]
-        assert outcomes(bench, "verdict", model=actor.id)
+        assert outcomes(bench, "verdict", model=actor.id)["valid"]
     valid = [record for record in bench.records("verdict") if record["outcome"] == "valid"]
     assert all(score in range(101) for record in valid for score in record["scores"].values())
     before, earlier = bench.cells(), len(bench.records())
+    assert any(cell["n"] for (model, _), cell in before.items() if model == "ash")
 
     run()
     assert [record["kind"] for record in bench.records()[earlier:]] == ["probe"] * 3 + ["run"]
 
-    server.create("ash", temperature=0.6)
+    server.create("ash", temperature=0.3)
     assert "starts afresh" in run()
     old, new = (r["version"] for r in bench.records("version") if r["model"] == "ash")
     drafts = [record for record in bench.records()[earlier:] if record["kind"] == "passage"]

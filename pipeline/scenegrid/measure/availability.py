@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 
 from scenegrid.definition import Definition, Model
-from scenegrid.measure.calls import Subject
+from scenegrid.measure.calls import Call, Subject, subject
 from scenegrid.providers.client import Client
 from scenegrid.providers.exchange import Failure, Scope
 
 # Calls in a row that may fail, each after its own retries, before a model is left for next time.
 _PATIENCE = {Scope.TRANSIENT: 3, Scope.REQUEST: 25, Scope.MODEL: 1, Scope.ACCOUNT: 1}
+# An item that a batch dropped goes in one more batch, and then waits for the next run.
+_FAILURES_IN_ONE_RUN = 2
 
 
 class Availability:
@@ -20,22 +22,34 @@ class Availability:
             for model in definition.models.values()
             if (reason := client.missing_key(model))
         }
-        self.failed: dict[Subject, Failure] = {}
-        self.failures: Counter[Subject] = Counter()
+        self.unread: dict[tuple[str, str], Failure] = {}
+        """By model and batch, why the provider would not say how it stands."""
+        self._failed: dict[Subject, Failure] = {}
+        self._failures: Counter[Subject] = Counter()
         self._in_a_row: defaultdict[str, Counter[Scope]] = defaultdict(Counter)
         self._answered: set[str] = set()
 
     def halt(self, model: Model, reason: str) -> None:
         self.halted.setdefault(model.id, reason)
 
-    def answered(self, model: Model, subject: Subject) -> None:
+    def reached(self, model: Model) -> None:
         self._in_a_row.pop(model.id, None)
+
+    def answered(self, model: Model, subject: Subject) -> None:
+        self.reached(model)
         self._answered.add(model.id)
-        self.failed.pop(subject, None)
+        self._failed.pop(subject, None)
 
     def missed(self, subject: Subject, failure: Failure) -> None:
-        self.failed[subject] = failure
-        self.failures[subject] += 1
+        self._failed[subject] = failure
+        self._failures[subject] += 1
+
+    def worth_trying(self, owed: list[Call]) -> list[Call]:
+        """Given all that a new plan finds owed. A failure of anything else no longer matters."""
+        subjects = [subject(call.model.id, call.item) for call in owed]
+        self._failed = {key: self._failed[key] for key in subjects if key in self._failed}
+        tried = zip(owed, subjects, strict=True)
+        return [call for call, key in tried if self._failures[key] < _FAILURES_IN_ONE_RUN]
 
     def faltered(self, model: Model, failure: Failure) -> None:
         self._in_a_row[model.id][failure.scope] += 1
@@ -51,7 +65,7 @@ class Availability:
         """Whether a model that is otherwise answering still owes something."""
         return any(
             failure.scope is Scope.TRANSIENT and model in self._answered - self.halted.keys()
-            for (model, *_), failure in self.failed.items()
+            for (model, *_), failure in self._failed.items()
         )
 
     def unjudged_writers(self) -> list[str]:
@@ -73,10 +87,13 @@ class Availability:
         for writer in self.unjudged_writers():
             causes["none of its judges is available, so it is not asked to write."].append(writer)
         lines = [f"{', '.join(models)}: {reason}" for reason, models in causes.items()]
-        latest = {model: failure for (model, *_), failure in self.failed.items()}
-        counts = Counter(model for model, *_ in self.failed)
+        counts = Counter(model for model, *_ in self._failed)
+        setbacks = {
+            model: f"{counts[model]} failed and will be asked again in the next run. {failure}"
+            for (model, *_), failure in self._failed.items()
+        }
+        for (model, _), failure in self.unread.items():
+            setbacks[model] = f"its batch could not be read, and stays open. {failure}"
         return lines + [
-            f"{model}: {counts[model]} failed and will be asked again in the next run. {failure}"
-            for model, failure in latest.items()
-            if model not in self.halted
+            f"{m}: {setback}" for m, setback in setbacks.items() if m not in self.halted
         ]

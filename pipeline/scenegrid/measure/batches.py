@@ -79,7 +79,6 @@ class Batches:
     async def check(self, model: Model, batch: OpenBatch) -> Collected:
         """File the batch's results, if it has ended."""
         client, availability = self._sender.client, self._sender.availability
-        asking = model.id, batch.name, 0, ""
         try:
             if batch.remote is None:
                 async with self._one_at_a_time:
@@ -89,9 +88,10 @@ class Batches:
             results = await wire.collect(client, model, batch.remote) if batch.remote else {}
         except Failure as failure:
             availability.faltered(model, failure)
-            availability.missed(asking, Failure(failure.scope, f"Its batch is unread: {failure}"))
+            availability.unread[model.id, batch.name] = failure
             return {}
-        availability.answered(model, asking)
+        availability.reached(model)
+        availability.unread.pop((model.id, batch.name), None)
         return {} if results is None else self._close(model, batch, results)
 
     def _submitted(self, batch: OpenBatch, remote: str) -> None:

@@ -14,7 +14,7 @@ from scenegrid.measure import plan
 from scenegrid.measure.availability import Availability
 from scenegrid.measure.batches import Batches
 from scenegrid.measure.budget import Budget, left_this_month
-from scenegrid.measure.calls import Call, Calls, subject
+from scenegrid.measure.calls import Call, Calls
 from scenegrid.measure.dispatch import Dispatch
 from scenegrid.measure.filing import Filing
 from scenegrid.measure.order import Order
@@ -27,8 +27,6 @@ from scenegrid.providers.client import Client, Transport
 # Seconds that calls in flight get to finish. A cancelled CI job is killed within ten.
 _GRACE_AFTER_A_SIGNAL = 4
 _MOST_GRACE_AFTER_THE_DEADLINE = 180
-# An item that a batch dropped goes in one more batch, and then waits for the next run.
-_FAILURES_IN_ONE_RUN = 2
 
 
 @dataclass(frozen=True)
@@ -177,8 +175,7 @@ class _Run:
         batches, rounds = list(self._batches.open.values()), [self._summary.round]
         availability = self._availability
         owed = plan.owed_calls(self._project, ledger, calls, batches, rounds, availability.halted)
-        failures = availability.failures
-        return [c for c in owed if failures[subject(c.model.id, c.item)] < _FAILURES_IN_ONE_RUN]
+        return availability.worth_trying(owed)
 
     def _collectable(self) -> list[plan.OpenBatch]:
         halted = self._availability.halted
