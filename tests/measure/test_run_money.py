@@ -204,3 +204,26 @@ def test_a_lost_reply_is_not_tried_again_without_the_money(bench):
     bench.world.intercept = lose
     run(bench, "--budget", "0.1", exit_code=Exit.INCOMPLETE)
     assert 0.07 < bench.world.bill <= spent(bench) <= 0.1
+
+
+def test_an_alias_that_moves_to_an_unpriced_model_is_left_out_until_it_has_a_price(bench):
+    alias = Actor("gemini-flash-latest", "google", "gemini", version="gemini-3.6-flash")
+    bench.cast([*three_makers(), alias])
+    roster = bench.project.data / "models.toml"
+    priced = roster.read_text()
+    bench.write("models.toml", priced.rpartition("price.input")[0])
+    run(bench)
+    alias.version = "an-unlisted-model"
+    for _ in range(2):
+        assert "whose price is not known" in run(bench, "--grow", exit_code=Exit.INCOMPLETE).stderr
+    assert outcomes(bench, "passage", version=alias.version) == {}
+    assert outcomes(bench, "passage", model="alder-1") == {"written": 9}
+    bench.write("models.toml", priced)
+    run(bench)
+    assert outcomes(bench, "passage", version=alias.version) == {"written": 9}
+
+
+def test_a_call_that_is_only_waiting_when_the_run_stops_costs_nothing(bench):
+    rig(bench, lambda call: failure(call.api, "throttled", wait=50), kind="passage")
+    assert "abandoned" in run(bench, "--deadline", "0.2").stdout
+    assert_books_balance(bench)

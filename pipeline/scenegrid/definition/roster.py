@@ -108,6 +108,10 @@ class Model(Entry):
             )
         return _KEY_VARIABLES[api]
 
+    @property
+    def is_rolling(self) -> bool:
+        return "latest" in self.id.lower()
+
     @cached_property
     def on_this_machine(self) -> bool:
         return _is_loopback(self.base_url)

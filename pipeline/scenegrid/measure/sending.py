@@ -31,11 +31,9 @@ class Sender:
 
         try:
             return await self.client.send(model, request, lost)
-        except Failure as failure:
+        except (Failure, asyncio.CancelledError) as failure:
             self.budget.settle(held if holding else 0, cost=0)
+            if not isinstance(failure, Failure):
+                raise
             self.availability.faltered(model, failure)
             return failure
-        except asyncio.CancelledError:
-            # It may only have been waiting to be tried again, but the client can't say.
-            self.filing.loss(model, held)
-            raise

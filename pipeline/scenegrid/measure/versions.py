@@ -41,6 +41,16 @@ class Versions:
 
     async def probe(self, model: Model) -> bool:
         """Check the version, and follow it if it has moved. False if no probe could tell."""
+        answered = await self._follow(model)
+        version, now = self.current.get(model.id), self._log.stamp()["time"]
+        if version and prices.has_outgrown_its_price(model, version, now):
+            reason = (
+                f"it now means {version}, whose price is not known. Give it one in models.toml."
+            )
+            self._sender.availability.halt(model, reason)
+        return answered
+
+    async def _follow(self, model: Model) -> bool:
         seen: list[str] = []
         while len(seen) < _AGREEING_PROBES:
             version = await self._ask(model)
@@ -75,7 +85,7 @@ class Versions:
 
     def _adopt(self, model: Model, version: str) -> None:
         # An echo proves nothing for a rolling name, or from a server that labels its own models.
-        labelled = model.api in ("ollama", "openai-compatible") or "latest" in model.id.lower()
+        labelled = model.api in ("ollama", "openai-compatible") or model.is_rolling
         verified = model.version is None and not (labelled and version == model.id)
         self._log.append(
             Version(**self._log.stamp(), model=model.id, version=version, verified=verified)

@@ -81,6 +81,8 @@ class Client:
             installed = await self._installed_version(model)
 
         async def attempt() -> Reply:
+            # Here as well as in `fetch`, so that a call cancelled while it waits is not lost.
+            await account.wait_out_throttle()
             try:
                 answer = await self.fetch(model, call)
                 return read_answer(model, answer, account.key, private=request.private)
@@ -88,6 +90,9 @@ class Client:
                 account.note(model.id, failure)
                 if isinstance(failure, Lost) and not lost():
                     raise Postponed(str(failure), failure.wait) from None
+                raise
+            except asyncio.CancelledError:
+                lost()
                 raise
 
         reply = await account.persist(attempt)

@@ -45,6 +45,13 @@ def is_priced(model: Model, version: str | None, when: datetime) -> bool:
     return _tariff(model, version, when, batch=False) is not None
 
 
+def has_outgrown_its_price(model: Model, version: str, when: datetime) -> bool:
+    """Whether a rolling name now means a model that has no listed price, and may be dearer."""
+    if model.price or not model.is_rolling or _tariff(model, None, when, batch=False) == _FREE:
+        return False
+    return not _listed(model.base_url, model.provider, version, _minute(when), False)
+
+
 def cost(
     model: Model, version: str | None, usage: Usage, when: datetime, *, batch: bool = False
 ) -> float:
@@ -96,11 +103,15 @@ def _tariff(model: Model, version: str | None, when: datetime, batch: bool) -> _
     keyless = model.key_env is None
     if keyless and model.api == "ollama":
         return _FREE
-    minute = int(when.timestamp() // 60)
+    minute = _minute(when)
     for name in (version, model.id):
         if name and (listed := _listed(model.base_url, model.provider, name, minute, batch)):
             return listed
     return _FREE if keyless and model.on_this_machine else None
+
+
+def _minute(when: datetime) -> int:
+    return int(when.timestamp() // 60)
 
 
 @lru_cache(maxsize=1024)

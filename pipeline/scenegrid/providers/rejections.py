@@ -125,7 +125,8 @@ class Rejection:
 
     def failure(self, key: str, *, private: bool) -> Failure:
         scope, advice = self._meaning()
-        heading = " ".join([f"HTTP {self.status}", *self._codes[:1]])
+        status = "an error in the reply" if self.status == 200 else f"HTTP {self.status}"
+        heading = " ".join([status, *self._codes[:1]])
         message = f"{advice} ({heading})" if advice else heading
         if self._words and not private:
             message += f": {self._words}"
