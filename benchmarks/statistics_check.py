@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from scenegrid.definition import load_definition
+from scenegrid.scoring.audits import audit_judges
 from scenegrid.scoring.tally import Tally
 from synthetic import LENIENCY, Noise, Synthetic, cast, write_definition
 
@@ -47,6 +48,7 @@ class Findings:
 
 def main(grids: int) -> None:
     findings = {rounds: Findings() for rounds in ROUNDS}
+    slopes = []
     with TemporaryDirectory() as folder:
         project = write_definition(Path(folder), cast(WRITERS), "https://simulated.invalid")
         definition = load_definition(project)
@@ -56,14 +58,18 @@ def main(grids: int) -> None:
             skills = rng.permuted(rng.choice(LADDER, (WRITERS // 2, AXES)).repeat(2, 0), axis=0)
             Synthetic(project, skills, seed, texts=False).write(max(ROUNDS))
             tally = Tally(project, definition)
-            for rounds in ROUNDS:
+            for rounds in reversed(ROUNDS):
                 tally.score_after(rounds)
                 findings[rounds].add(tally, skills)
+            (audit,) = audit_judges(tally)
+            slopes += [audit.length_slope, audit.position_slope]
     print(f"{grids} simulated grids. {Noise()}, leniencies {LENIENCY}.\n")
     print("| Rounds | Coverage, craft | Coverage, content | Equal pairs called apart | Gap found |")
     print("|---|---|---|---|---|")
     for rounds in ROUNDS:
         print(findings[rounds].row(rounds))
+    alarms = fmean(not slope.low <= 0 <= slope.high for slope in slopes)
+    print(f"\nSlopes on length and position that exclude zero, with no bias: {alarms:.1%}.")
 
 
 if __name__ == "__main__":

@@ -22,15 +22,22 @@ from scenegrid.simulation.transport import WorldTransport
 from scenegrid.simulation.world import World
 
 CHECKOUT = Path(__file__).parents[1]
-SHARED = CHECKOUT.parent / "shared"
 KEY = "simulated-key-0123456789abcdef"
 BOTH = ("writer", "judge")
 
 
 def require(condition, reason):
-    """Skip without something from outside, except where the full suite must run."""
+    """Skip without a tool, except where the full suite must run."""
     if not condition:
         (pytest.fail if os.environ.get("SCENEGRID_FULL_TESTS") else pytest.skip)(reason)
+
+
+def outside_data(name):
+    """Public data that is not ours to ship."""
+    path = CHECKOUT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"{name} is not in ../shared/data")
+    return path
 
 
 def scenegrid(*arguments, env=None):

@@ -4,11 +4,10 @@ import json
 
 import pytest
 
-from bench import SHARED, require
+from bench import outside_data
 from providers.scripted import read
 from scenegrid.providers.exchange import Scope, Stop, Usage
 
-FOLDER = SHARED / "data" / "provider-replies"
 CHAT = "openai-compatible"
 COMPLETE, TRUNCATED, REFUSED = Stop.COMPLETE, Stop.TRUNCATED, Stop.REFUSED
 AMOUNT, PERSON = '{"amount":12.34}', '{"name":"John","age":30}'
@@ -83,13 +82,8 @@ FAILURES = {
 }
 
 
-@pytest.fixture(autouse=True)
-def recordings():
-    require(FOLDER.is_dir(), "the recorded replies are not beside the checkout")
-
-
 def recorded(name):
-    return json.loads((FOLDER / f"{name}.json").read_bytes())
+    return json.loads((outside_data("provider-replies") / f"{name}.json").read_bytes())
 
 
 def replay(api, name):

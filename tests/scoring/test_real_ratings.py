@@ -5,9 +5,9 @@ from statistics import fmean
 
 import pytest
 
-from bench import SHARED, Bench, require
+from bench import Bench, outside_data
 
-FOLDER = SHARED / "data" / "japanese-rp-bench"
+FOLDER = "japanese-rp-bench"
 AXES = {
     "Creativity": "literary",
     "Enjoyment of the Dialogue": "dialogue",
@@ -18,17 +18,16 @@ AXES = {
 
 
 def rows(name):
-    with (FOLDER / name).open(encoding="utf-8") as file:
+    with (outside_data(FOLDER) / name).open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
 @pytest.fixture(scope="module")
 def grid(tmp_path_factory):
-    require(FOLDER.is_dir(), "the Japanese-RP-Bench ratings are not beside the checkout")
     bench = Bench(tmp_path_factory.mktemp("real"))
     mapping = [word for pair in AXES.items() for word in ("--axis", "=".join(pair))]
     source = ["--source", "Japanese-RP-Bench", "--scale", "1:5"]
-    result = bench.command("import", FOLDER / "scores.csv", *source, *mapping)
+    result = bench.command("import", outside_data(FOLDER) / "scores.csv", *source, *mapping)
     assert result.exit_code == 0, result.output
     return bench.grid()
 

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench import BOTH, SHARED, Bench, require, some_beats
+from bench import BOTH, Bench, outside_data, some_beats
 from handwritten import Handwritten
 from scenegrid.errors import UserError
 from scenegrid.simulation.cast import Actor
@@ -176,8 +176,7 @@ def test_names_that_differ_only_in_case_script_or_source_get_pages_of_their_own(
 
 
 def test_imported_ratings_stand_apart_and_show_the_harsh_judge(tmp_path, read, broken_links):
-    scores = SHARED / "data/japanese-rp-bench/scores.csv"
-    require(scores.exists(), "the outside ratings are not here")
+    scores = outside_data("japanese-rp-bench") / "scores.csv"
     actors = [Actor(f"{letter}-1", letter, roles=BOTH) for letter in "abc"]
     bench = Bench(tmp_path / "bench", actors)
     bench.run()

@@ -21,15 +21,18 @@ from scenegrid.project import Project
 @options.port
 def command(out: Path, serve: bool, port: int) -> None:
     """Run the whole benchmark on simulated models, and build its site. It needs no keys."""
-    import shutil
     from tempfile import TemporaryDirectory
 
     from scenegrid.cli.grid_table import print_grid
     from scenegrid.scoring.assemble import take_snapshot
-    from scenegrid.simulation.demo import simulate
+    from scenegrid.simulation.demo import keep, require_room, simulate
     from scenegrid.site.build import build_site
+    from scenegrid.site.output import require_ours
     from scenegrid.site.serve import serve_site
 
+    require_ours(out)
+    kept = Project(out / "project")
+    require_room(kept)
     with TemporaryDirectory(prefix="scenegrid-demo-") as scratch:
         project = Project(Path(scratch))
         click.echo("Simulating four weekly runs...", err=True)
@@ -37,8 +40,8 @@ def command(out: Path, serve: bool, port: int) -> None:
         snapshot = take_snapshot(project)
         click.echo("Building the site in six languages...", err=True)
         build_site(snapshot, project, out)
-        shutil.copytree(project.data, out / "project" / "data")
+        keep(project, kept)
     print_grid(snapshot.grid)
     click.echo(f"\nOpen {(out / 'index.html').absolute().as_uri()}", err=True)
     if serve:
-        serve_site(Project(out / "project"), port)
+        serve_site(kept, port)

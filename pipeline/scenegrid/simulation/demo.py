@@ -9,6 +9,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from scenegrid.definition import load_definition
+from scenegrid.errors import UserError
+from scenegrid.ledger.read import ledger_files
 from scenegrid.measure.run import Options, Surroundings, measure
 from scenegrid.project import Project, bundled
 from scenegrid.simulation.calls import Call, Response
@@ -44,6 +46,19 @@ def simulate(project: Project, source: Path = _SHIPPED) -> None:
     world.interfere = _credit_for_one_passage(NEWCOMER)
     _write_roster(project, [*CAST, NEWCOMER])
     _run(project, world, week=3)
+
+
+def require_room(kept: Project) -> None:
+    """An earlier demo's data may be replaced, unless something else has joined its ledger."""
+    names = [path.name for path in ledger_files(kept)]
+    if kept.data.exists() and not (names and all("-demo-" in name for name in names)):
+        raise UserError(f"{kept.data} holds data that is not the demo's. Choose another --out.")
+
+
+def keep(project: Project, kept: Project) -> None:
+    require_room(kept)
+    shutil.rmtree(kept.data, ignore_errors=True)
+    shutil.copytree(project.data, kept.data, ignore=shutil.ignore_patterns("private", ".lock"))
 
 
 def _copy_definition(source: Path, project: Project) -> None:

@@ -39,6 +39,7 @@ CARELESS_JUDGE = _writer_and_judge(
     pet_phrases=("And that, as they say, was the size of it.",),
     leniency=6,
     gullibility=4,
+    length_bias=6,
     blind_to=("same-voices",),
 )
 DECLINING_WRITER = _writer_and_judge(

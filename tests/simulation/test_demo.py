@@ -1,0 +1,51 @@
+import pytest
+from pytest import approx
+
+from bench import scenegrid
+from scenegrid.project import Project
+from scenegrid.scoring.assemble import take_snapshot
+from scenegrid.simulation import demo_cast as cast
+from scenegrid.simulation.demo import keep
+
+
+@pytest.fixture(scope="module")
+def snapshot(demo_project):
+    return take_snapshot(demo_project)
+
+
+def test_the_demo_shows_what_it_sets_out_to(snapshot):
+    grid = snapshot.grid
+    cells = {(cell.model, cell.axis): cell for cell in grid.cells}
+    judges = {judge.judge: judge for judge in grid.audits[0].judges}
+    assert grid.simulated
+    assert len({change.time.date() for change in snapshot.changes}) == 4
+    assert judges[cast.HARSH_JUDGE.id].leniency == approx(cast.HARSH_JUDGE.leniency, abs=0.5)
+    assert [name for name, judge in judges.items() if judge.flags] == [cast.CARELESS_JUDGE.id]
+    assert cells[cast.DECLINING_WRITER.id, "eroticism"].score < 35
+    assert cells[cast.DECLINING_WRITER.id, "literary"].rank_worst == 1
+    assert cells[cast.NEWCOMER.id, "literary"].provisional
+    (moved,) = [alias for change in snapshot.changes for alias in change.moved_aliases]
+    assert moved.after == cells[moved.model, "literary"].version == cast.MOVED_ALIAS.version
+
+
+def test_the_true_skills_are_recovered(snapshot):
+    truth = {actor.id: actor.skills["dialogue"] for actor in [*cast.CAST, cast.MOVED_ALIAS]}
+    cells = [cell for cell in snapshot.grid.cells if cell.axis == "dialogue" and cell.sound]
+    assert {cell.model: cell.levelled for cell in cells} == approx(truth, abs=2)
+
+
+def test_a_second_demo_replaces_the_first(demo_project, tmp_path):
+    kept = Project(tmp_path)
+    for _ in range(2):
+        keep(demo_project, kept)
+    assert len(list(kept.ledger.iterdir())) == 4
+
+
+def test_the_demo_never_replaces_anything_else(demo_project, tmp_path):
+    kept = Project(tmp_path / "project")
+    keep(demo_project, kept)
+    (kept.ledger / "20270101T000000Z-run-0-001.jsonl").touch()
+    assert "not a site that scenegrid built" in scenegrid("demo", "--out", tmp_path).stderr
+    (tmp_path / ".scenegrid-site").touch()
+    assert "not the demo's" in scenegrid("demo", "--out", tmp_path).stderr
+    assert len(list(kept.ledger.iterdir())) == 5
