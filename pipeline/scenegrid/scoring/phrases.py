@@ -47,8 +47,10 @@ def _phrases(
 ) -> list[Phrase]:
     candidates = []
     for seed, beats in own.items():
+        if beats < _LEAST_BEATS:
+            continue
         others = (everyone[seed] - beats) * scale
-        if beats >= max(_LEAST_BEATS, _TIMES_THE_OTHERS * (others + _BENEFIT_OF_THE_DOUBT)):
+        if beats >= _TIMES_THE_OTHERS * (others + _BENEFIT_OF_THE_DOUBT):
             candidates.append((-beats / (others + _BENEFIT_OF_THE_DOUBT), seed, others))
     texts = ["".join(f" {' '.join(words)} \n" for words in passage) for passage in passages]
     phrases: list[Phrase] = []

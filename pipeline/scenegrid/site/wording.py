@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from string import Template
 
 from babel import Locale
@@ -20,6 +20,7 @@ _WESTERN = "0123456789%"
 _DIRECTION_MARKS = "\u200e\u200f\u061c"
 
 
+@lru_cache(maxsize=4096)
 def isolated(name: str) -> Markup:
     """A name from outside, which keeps its own direction in any sentence."""
     return Markup("<bdi>{}</bdi>").format(name)
@@ -47,9 +48,15 @@ class Wording:
         self.name = name[0].upper() + name[1:]
         # The same few hundred figures and labels fill every page.
         self._decimal = cache(self._format_decimal)
+        self._isolated_figure = cache(self._left_to_right)
         self._template = cache(lambda text: Template(escape(text)))
+        self._plain = cache(self._fill)
+        self.axis_name = cache(self._axis_name)
 
     def t(self, key: str, count: float | None = None, **values: object) -> Markup:
+        return self._fill(key, count, **values) if values else self._plain(key, count)
+
+    def _fill(self, key: str, count: float | None, **values: object) -> Markup:
         forms = self._strings[key]
         form = forms["other"]
         if count is not None:
@@ -62,7 +69,7 @@ class Wording:
         """A string that a language may lack, because a maintainer chose the thing that it names."""
         return self.t(key) if key in self._strings else in_english(otherwise)
 
-    def axis_name(self, axis: str) -> Markup:
+    def _axis_name(self, axis: str) -> Markup:
         return self.label(f"axes.{axis}.name", axis)
 
     def axis_rates(self, axis: Axis) -> Markup:
@@ -73,7 +80,7 @@ class Wording:
 
     def number(self, value: float, places: int | None = None) -> Markup:
         """With `places` decimals, or else with as many as it needs, up to three."""
-        return self._left_to_right(self._decimal(value, places))
+        return self._isolated_figure(self._decimal(value, places))
 
     def signed(self, value: float, places: int = 1) -> Markup:
         return self._left_to_right(self._decimal(value, places, True))
