@@ -21,9 +21,8 @@ def served(bench, override):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert f"http://127.0.0.1:{port}/" in server.stderr.readline()
-            transport = httpx.HTTPTransport(retries=5)
             address = f"http://127.0.0.1:{port}"
-            with httpx.Client(base_url=address, transport=transport, timeout=90) as client:
+            with httpx.Client(base_url=address, trust_env=False, timeout=90) as client:
                 yield client, server
         finally:
             server.send_signal(signal.SIGINT)

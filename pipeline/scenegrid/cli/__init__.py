@@ -18,7 +18,7 @@ _COMMANDS = (
     "check",
     "plan",
     "run",
-    "import",
+    "import_",
     "retract",
     "score",
     "export",
@@ -31,14 +31,7 @@ _COMMANDS = (
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        module = "import_" if cmd_name == "import" else cmd_name
-        command: click.Command = import_module(f"scenegrid.cli.{module}").command
-        return command
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -71,3 +64,7 @@ def main(ctx: click.Context, root: Path) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     ctx.obj = Project(root)
+
+
+for _module in _COMMANDS:
+    main.add_command(import_module(f"scenegrid.cli.{_module}").command)

@@ -30,7 +30,7 @@ def _address(_context: click.Context, _option: click.Parameter, url: str | None)
 @click.option("--preview", is_flag=True, help="Mark every page as a preview, not to be indexed.")
 @click.pass_obj
 def command(project: Project, out: Path | None, site_url: str | None, preview: bool) -> None:
-    """Build the site in every language, and print the path of its first page."""
+    """Build the site in every language, and print its path."""
     from scenegrid.scoring.assemble import take_snapshot
     from scenegrid.site.build import build_site
 

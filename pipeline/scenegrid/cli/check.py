@@ -2,26 +2,38 @@
 
 import click
 
+from scenegrid.errors import UserError
 from scenegrid.project import Project
 
 
 @click.command("check")
 @click.pass_obj
 def command(project: Project) -> None:
-    """Validate the definition, every line of the ledger, and the translations."""
+    """Validate the definition, the ledger and the site's words."""
+    from scenegrid.cli.tables import counted
     from scenegrid.definition import load_definition
     from scenegrid.ledger.lines import read_records
     from scenegrid.ledger.read import ledger_files
+    from scenegrid.measure.plan import require_a_panel
+    from scenegrid.site.book import read_presets
     from scenegrid.site.translations import check_translations, stale_sections
 
     definition = load_definition(project)
+    axes = definition.benchmark.axes
     click.echo(
-        f"Definition: {len(definition.scenes)} beats, {len(definition.benchmark.axes)} axes, "
-        f"{len(definition.writers)} writers, {len(definition.judges)} judges."
+        f"Definition: {counted(len(definition.scenes), 'beat')}, "
+        f"{counted(len(axes), 'axis', 'axes')}, {counted(len(definition.writers), 'writer')}, "
+        f"{counted(len(definition.judges), 'judge')}."
     )
+    try:
+        require_a_panel(project, definition)
+    except UserError as error:
+        # Not a failure, since a benchmark of imported ratings needs no panel.
+        click.echo(f"  Not ready for `run`: {error}")
     files = ledger_files(project)
     records = sum(1 for path in files for _ in read_records(path))
-    click.echo(f"Ledger: {records:,} records in {len(files):,} files.")
+    click.echo(f"Ledger: {counted(records, 'record')} in {counted(len(files), 'file')}.")
+    read_presets(project, axes)
     check_translations(project)
     stale = stale_sections(project)
     click.echo(f"Translations: complete; sections behind the English: {len(stale)}.")

@@ -11,7 +11,7 @@ from scenegrid.project import Project
 @click.argument("base", default="HEAD")
 @click.pass_obj
 def command(project: Project, base: str) -> None:
-    """Show what your edits do to the methodology, the grid and the bill. Nothing is sent.
+    """Show what your edits do to the site and the bill. Nothing is sent.
 
     BASE is a git revision, by default HEAD, or the folder of another copy of the benchmark.
     It is an error to have altered or deleted any of its ledger lines.

@@ -11,7 +11,10 @@ from scenegrid.project import Project
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.pass_obj
 def command(project: Project, file: Path) -> None:
-    """Write the grid's observations to FILE: .csv, .parquet or .duckdb."""
+    """Write the grid's observations to FILE, replacing it.
+
+    Its name ends in .csv, .parquet or .duckdb.
+    """
     from scenegrid.definition import load_definition
     from scenegrid.scoring.exports import export_observations
     from scenegrid.scoring.tally import Tally

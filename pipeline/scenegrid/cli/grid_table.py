@@ -10,8 +10,9 @@ from scenegrid.definition.benchmark import Family
 from scenegrid.scoring.grid import Cell, Grid
 
 _KEY = """\
-Each cell: the score and its n, then the levelled figure and, for craft, its range of ranks.
-* provisional. Compare models by the levelled figure. Content is a matter of fit, not of rank."""
+Each cell: the score and its n, then the levelled figure and its range of ranks.
+Compare models by the levelled figure. Content is a matter of fit, not of rank.
+* provisional"""
 
 
 def print_grid(grid: Grid) -> None:
@@ -40,7 +41,7 @@ def _print_source(grid: Grid, source: str | None, cells: dict[tuple[str, str], C
                 ["model and version", *axes],
                 (
                     [
-                        f"{w.model}\n  {w.version or ''}",
+                        w.model if w.version in (None, w.model) else f"{w.model}\n  {w.version}",
                         *(_text(cells.get((w.model, a))) for a in axes),
                     ]
                     for w in writers

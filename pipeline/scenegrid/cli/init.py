@@ -17,9 +17,10 @@ from scenegrid.project import Project
 )
 @click.pass_obj
 def command(project: Project, folder: Path, pinned: str | None) -> None:
-    """Start a benchmark in DIR: a definition to edit, and workflows that keep it current.
+    """Start a benchmark of your own in DIR.
 
-    No file that is already there is changed.
+    It gets a definition to edit, and workflows that keep it current. No file that is already
+    there is changed.
     """
     from scenegrid.publishing.scaffold import INSTALL_ACTION, scaffold
     from scenegrid.publishing.source import FORM, installed_source, parse_source

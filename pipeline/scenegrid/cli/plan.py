@@ -42,5 +42,5 @@ def command(project: Project, grow: bool, batch: bool) -> None:
     if owed.open_batches:
         click.echo(f"Open batches, which `run` would collect: {owed.open_batches}.")
     left = max(owed.month_left, 0)
-    short = " A run stops there, and a later one carries on." if owed.cost > left else ""
+    short = "\nA run stops there, and a later one carries on." if owed.cost > left else ""
     click.echo(f"{dollars(left)} is left of this month's budget.{short}")

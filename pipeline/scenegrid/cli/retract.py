@@ -20,7 +20,7 @@ def command(
     version: str | None,
     reason: str,
 ) -> None:
-    """Withdraw a run, an import, a judge or a model version from the grid.
+    """Withdraw a run, an import, a judge or a model version.
 
     \b
     scenegrid retract run ID --reason "..."
@@ -30,6 +30,7 @@ def command(
 
     An ID begins the names of its files in data/ledger/. Nothing is deleted: one record is added.
     """
+    from scenegrid.cli.tables import counted
     from scenegrid.ledger.retract import retract
 
     if target == "version" and version is None:
@@ -37,4 +38,6 @@ def command(
     if target in ("run", "import") and version is not None:
         raise click.UsageError(f"Name the {target} by its id alone.")
     count = retract(project, target, name, version, reason)
-    click.echo(f"Withdrew {count:,} records. `scenegrid plan` shows what is now owed again.")
+    click.echo(
+        f"Withdrew {counted(count, 'record')}. `scenegrid plan` shows what is now owed again."
+    )

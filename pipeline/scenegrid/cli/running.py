@@ -72,7 +72,7 @@ def print_summary(project: Project, definition: Definition, summary: Summary) ->
         click.echo(f"\nIn all: {'; '.join(_outcomes(summary, models).splitlines())}.")
     ending = _ENDINGS[summary.ending].format(round=summary.round) if models else "Nothing was sent."
     left = dollars(max(summary.month_left, 0))
-    click.echo(f"{ending} It cost {dollars(summary.cost)}, and {left} is left this month.")
+    click.echo(f"{ending}\nIt cost {dollars(summary.cost)}, and {left} is left this month.")
     if summary.needed:
         click.echo(f"The next call needs {dollars(summary.needed)} free, to cover its worst case.")
     if summary.open_batches:

@@ -1,30 +1,62 @@
 """Results as tables in the terminal. Names are printed as they are, never read as markup."""
 
 from collections.abc import Iterable, Sequence
+from math import ceil
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
 SIMULATED = "Simulated data: these models and their scores are invented."
+_GAP = 2
+
+_Column = list[str]
 
 
 def dollars(amount: float) -> str:
     return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1
 ) -> None:
-    """The first `text_columns` hold words, and the rest figures."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for number, heading in enumerate(headings):
-        table.add_column(
-            heading, justify="left" if number < text_columns else "right", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*map(str, row))
+    """The first `text_columns` hold words, and the rest figures.
+
+    Figures are never broken. Those that don't fit the terminal go in a further table.
+    """
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 1000
-    console.print(table)
+    columns = [list(map(str, column)) for column in zip(headings, *rows, strict=True)]
+    words, figures = columns[:text_columns], columns[text_columns:]
+    room = console.width - sum(min(_width(column), console.width // 3) for column in words)
+    for number, part in enumerate(_parts(figures, room)):
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for column in words:
+            table.add_column(column[0], overflow="fold")
+        for column in part:
+            table.add_column(column[0], justify="right", no_wrap=True, overflow="fold")
+        for row in zip(*(column[1:] for column in words + part), strict=True):
+            table.add_row(*row)
+        if number:
+            console.print()
+        console.print(table)
+
+
+def _parts(columns: list[_Column], room: int) -> list[list[_Column]]:
+    """As few as fit, of about the same number of columns."""
+    for count in range(1, len(columns) + 1):
+        size = ceil(len(columns) / count)
+        parts = [columns[start : start + size] for start in range(0, len(columns), size)]
+        if all(sum(_width(column) + _GAP for column in part) <= room for part in parts):
+            break
+    return parts
+
+
+def _width(column: _Column) -> int:
+    return max(cell_len(line) for cell in column for line in cell.splitlines())

@@ -1,10 +1,12 @@
 """My book: the presets, and each one's short list for readers without JavaScript."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
+from scenegrid.definition import Axis
 from scenegrid.errors import UserError
-from scenegrid.project import Project
+from scenegrid.project import Project, bundled
 from scenegrid.site.sources import read_toml, source_files
 from scenegrid.site.tables import Row, Table
 
@@ -28,14 +30,9 @@ class Choice:
     """The weighted axes on which it has no sound cell."""
 
 
-def read_presets(project: Project, tables: list[Table]) -> dict[str, Weights]:
-    """Each preset's weight for every axis on which some model has been measured.
-
-    The first is always offered. Another is left out when an axis that it leans on most is not
-    measured, since its answer would be about some other book.
-    """
+def read_presets(project: Project, axes: Iterable[Axis]) -> dict[str, Weights]:
+    """They may weigh the shipped axes, even in a benchmark that has dropped some."""
     [path] = source_files(project, "presets.toml").values()
-    axes = [axis.id for table in tables for axis in table.axes if table.column(axis.id)]
     presets = read_toml(path)
     if not presets or not all(
         isinstance(weights, dict)
@@ -43,6 +40,23 @@ def read_presets(project: Project, tables: list[Table]) -> dict[str, Weights]:
         for weights in presets.values()
     ):
         raise UserError(f"{path}: needs tables that give axes whole weights from 0 to {HEAVIEST}.")
+    ours = [axis.id for axis in axes]
+    known = set(ours).union(*read_toml(bundled("site_src") / "presets.toml").values())
+    for name, weights in presets.items():
+        if unknown := sorted(weights.keys() - known):
+            raise UserError(
+                f'{path}: {name}: "{unknown[0]}" is not an axis; choose from {", ".join(ours)}.'
+            )
+    return presets
+
+
+def offered_presets(presets: dict[str, Weights], tables: list[Table]) -> dict[str, Weights]:
+    """Each preset's weight for every axis on which some model has been measured.
+
+    The first is always offered. Another is left out when an axis that it leans on most is not
+    measured, since its answer would be about some other book.
+    """
+    axes = [axis.id for table in tables for axis in table.axes if table.column(axis.id)]
     return {
         name: {axis: weights.get(axis, 0) for axis in axes}
         for place, (name, weights) in enumerate(presets.items())

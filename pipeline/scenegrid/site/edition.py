@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scenegrid.project import Project
 from scenegrid.scoring.snapshot import BeatPage, Snapshot
-from scenegrid.site.book import Weights, read_presets
+from scenegrid.site.book import Weights, offered_presets, read_presets
 from scenegrid.site.sources import source_files, source_folders
 from scenegrid.site.tables import Row, Table, tables_of
 from scenegrid.site.translations import Language, load_languages
@@ -44,7 +44,7 @@ def prepare_edition(
         tables=tables,
         rows={(row.writer.model, table.source): row for table in tables for row in table.rows},
         beats={(beat.id, beat.source): beat for beat in snapshot.beats},
-        presets=read_presets(project, tables),
+        presets=offered_presets(read_presets(project, snapshot.benchmark.axes), tables),
         languages=load_languages(project),
         grid_json=snapshot.grid.to_json().encode(),
         url=url and url.rstrip("/") + "/",

@@ -22,13 +22,12 @@ def serve_site(project: Project, port: int) -> None:
     """Serves on loopback until interrupted."""
     with TemporaryDirectory(prefix="scenegrid-") as folder:
         site = LiveSite(project, Path(folder, "site"))
-        server = LiveReloadServer(
+        server = _Server(
             site.refresh_or_explain, "127.0.0.1", port, str(site.out), "/", _POLL_SECONDS
         )
         for watched in (project.data, *source_folders(project)):
             server.watch(str(watched))
         server.error_handler = site.error_page
-        print(f"Serving {server.url} until you press Ctrl-C.", file=sys.stderr, flush=True)
         try:
             with suppress(KeyboardInterrupt):
                 server.serve()  # type: ignore[no-untyped-call]
@@ -36,6 +35,13 @@ def serve_site(project: Project, port: int) -> None:
             raise UserError(f"Port {port}: {error.strerror}. Choose another with --port.") from None
         finally:
             server.shutdown()
+
+
+class _Server(LiveReloadServer):
+    def server_activate(self) -> None:
+        """The address is given only once the port is ours."""
+        super().server_activate()
+        print(f"Serving {self.url} until you press Ctrl-C.", file=sys.stderr, flush=True)
 
 
 class LiveSite:
