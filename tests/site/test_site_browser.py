@@ -219,6 +219,15 @@ def test_two_models_side_by_side_named_and_blind(visit):
     assert [d.get_attribute("id") for d in swapped.locator(".draft:visible").all()] == blind
 
 
+@pytest.mark.parametrize("code", ["en", "fr", "it", "es", "fa", "ar"])
+def test_no_label_runs_into_its_neighbour_on_a_phone(visit, code):
+    page = visit(f"{code}/{model_page('marginalia-latest', None)}", width=360)
+    spilling = "cells => cells.filter(c => c.scrollWidth > c.clientWidth).map(c => c.innerText)"
+    labels = page.locator(".field th:visible")
+    assert labels.count() > 9
+    assert labels.evaluate_all(spilling) == []
+
+
 def test_the_front_door_and_the_language_switch_work_from_disk(visit):
     page = visit("index.html")
     page.get_by_role("link", name="Français").click()

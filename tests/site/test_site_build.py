@@ -69,7 +69,7 @@ def test_an_empty_ledger_gives_an_honest_site_in_the_configurations_own_figures(
     assert "۳۴۵" in read(site / "fa/methodology.html").text
 
     french = read(site / "fr/methodology.html")
-    assert '<bdi lang="en">dread</bdi></dt><dd><bdi lang="en">Unease.</bdi>' in french.html
+    assert '<bdi lang="en">Dread</bdi></dt><dd><bdi lang="en">Unease.</bdi>' in french.html
     assert french.find("a", href="../en/methodology.html#bias")
     assert re.search(r'<div dir="ltr" lang="en">\s*<p>To <em>all</em>', french.html)
 
@@ -114,6 +114,7 @@ def test_a_preview_is_marked_and_unindexed_and_unlevelled_axes_claim_no_rank(tmp
         assert "example.github.io" not in html
         assert 'class="banner simulated"' not in html
     assert not (site / "sitemap.xml").exists()
+    assert "Low eroticism" not in read(site / "en/index.html").text
     for name in ("index.html", "book.html", "judges.html", model_page("a1", None)):
         assert "judges share no passages" in read(site / "en" / name).text
     assert read(site / "en/index.html").text.count("No rank can be claimed") == 4

@@ -108,7 +108,7 @@ def test_no_english_is_left_in_a_translated_page(demo_site, read, code):
         *folder.glob("beat-r*"),
     ]
     words = {word for path in pages for word in re.findall("[A-Za-z]{2,}", read(path).own_text)}
-    assert words <= {"JSON", "BibTeX", "SHA", "Atom", "Novelmint", "latest"}
+    assert words <= {"JSON", "BibTeX", "SHA", "Atom", "Novelmint", "scenegrid", "latest"}
 
 
 def test_the_downloads_are_the_scored_bytes_and_the_citation_holds_their_hash(

@@ -43,6 +43,10 @@ def test_shipped_axes_are_translated(project, code):
         assert 'lang="en"' not in words.axis_name(axis.id) + words.axis_rates(axis)
 
 
+def test_an_axis_with_no_name_is_named_from_its_id(project):
+    assert wording(project, "fr").axis_name("comic_timing") == '<bdi lang="en">Comic timing</bdi>'
+
+
 def test_a_reworded_axis_falls_back_to_its_own_english(project):
     axis = load_definition(Project(bundled("data").parent)).benchmark.axes[0]
     reworded = axis.model_copy(update={"rates": "Something <else>."})

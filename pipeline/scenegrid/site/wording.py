@@ -70,7 +70,7 @@ class Wording:
         return self.t(key) if key in self._strings else in_english(otherwise)
 
     def _axis_name(self, axis: str) -> Markup:
-        return self.label(f"axes.{axis}.name", axis)
+        return self.label(f"axes.{axis}.name", axis.replace("_", " ").capitalize())
 
     def axis_rates(self, axis: Axis) -> Markup:
         key = f"axes.{axis.id}.rates"
