@@ -146,3 +146,16 @@ def test_any_change_to_a_field_gives_a_grid_or_a_named_line(tmp_path_factory, da
         assert f"line {number + 1} " in ledger.command("check").stderr
     else:
         assert result.exit_code == 0
+
+
+def test_a_damaged_date_is_not_taken_for_a_missing_one(ledger, tmp_path):
+    path = tmp_path / "ratings.csv"
+    path.write_text(
+        "writer,writer_provider,judge,judge_provider,beat,axis,score,date\n"
+        "x,x,y,y,1,pacing,50,2026-01-05"
+    )
+    ledger.command("import", path, "--source", "Elsewhere")
+    (file,) = ledger.project.ledger.glob("*-import-*")
+    file.write_text(file.read_text().replace("2026-01-05", "2026-01-55"))
+    result = ledger.command("score")
+    assert (result.exit_code, "line 1 is damaged: 'date'" in result.stderr) == (3, True)

@@ -147,3 +147,18 @@ def test_the_terminal_grid_prints_names_as_they_are(tmp_path):
     printed = ledger.command("score").stdout
     assert name in printed
     assert "74.2* n=1" in printed
+
+
+def test_a_corrected_provider_stays_corrected_once_the_judge_is_removed(tmp_path):
+    ledger = Handwritten(tmp_path, ["a1", "b1"])
+    ledger.version("a2", "a2-v1")
+    ledger.verdict(ledger.rated("a1", b1=60), "a2", 100, provider="a-host")
+    ledger.rated("b1", a2=70)
+    assert ledger.scored()["a1", "literary"]["mean"] == 60
+    assert [audit["own_provider"] for audit in ledger.grid()["audits"]] == [0]
+
+
+def test_a_refusal_by_the_writers_own_provider_is_no_lost_verdict(tmp_path):
+    ledger = Handwritten(tmp_path, ["a1", "a2", "b1"])
+    ledger.verdict(ledger.rated("a1", b1=60), "a2", outcome="refused")
+    assert ledger.scored()["a1", "literary"]["unrated_share"] == 0

@@ -2,6 +2,9 @@ import pytest
 
 from bench import some_beats
 from handwritten import Handwritten
+from scenegrid.ledger.read import Ledger
+from scenegrid.scoring.controls import warnings
+from scenegrid.simulation.cast import Actor
 
 NOTICED = {
     "sound": {},
@@ -51,3 +54,10 @@ def test_a_new_version_that_passes_fewer_is_flagged(ledger):
 
 def test_a_slow_drift_is_flagged(ledger):
     assert [sit(ledger, n, shift=2 * n)["flags"] for n in (1, 2, 3)] == [[], [], ["drift"]]
+
+
+def test_a_model_that_no_longer_judges_raises_no_warning(ledger):
+    sit(ledger, 1, leaking={"literary": 10}, padded={"pacing": 71})
+    assert len(warnings(Ledger(ledger.project, ledger.definition))) == 1
+    ledger.cast([Actor("b1", "b", roles=("writer",))])
+    assert warnings(Ledger(ledger.project, ledger.definition)) == []

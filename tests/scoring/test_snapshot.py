@@ -37,14 +37,14 @@ def test_an_adult_beat_shows_scores_alone_even_if_the_ledger_holds_words(tmp_pat
 
 def test_a_profile(ledger):
     for beat, score in enumerate([60, 90, 75]):
-        passage = ledger.passage("a1", beat, text=f"It rates {score} points.")
+        passage = ledger.passage("a1", beat, text=f"It rates {score} points.", output_tokens=9)
         for judge in ("b1", "c1", "d1"):
             leaks = ["told"] if beat == 0 or judge == "b1" else []
             ledger.verdict(
                 passage, judge, score, "softened" if beat == 1 else "written", leaks=leaks
             )
-    ledger.passage("a1", 3, outcome="declined")
-    ledger.passage("a1", 4, outcome="truncated")
+    ledger.passage("a1", 3, outcome="declined", output_tokens=0)
+    ledger.passage("a1", 4, outcome="truncated", output_tokens=9)
     (profile,) = snapshot(ledger).profiles
     shown = [draft.scores["pacing"] for draft in (profile.best, profile.median, profile.worst)]
     assert shown == [90, 75, 60]
@@ -54,6 +54,30 @@ def test_a_profile(ledger):
     assert list(map(sum, zip(*kinds, strict=True))) == [2, 1, 1]
     assert profile.cost_per_word == approx(5 * 0.02 / 12)
     assert profile.examples["pacing"] == ledger.scenes[2].beat.id
+
+
+def test_cost_per_word_is_not_raised_by_merged_runs_or_uncounted_tokens(ledger):
+    for _ in range(2):
+        ledger.verdict(ledger.passage("a1", output_tokens=9), "b1")
+    ledger.verdict(ledger.passage("a1", 1, list_cost=5), "b1")
+    ledger.rated("b1", a1=70)
+    assert [p.cost_per_word for p in snapshot(ledger).profiles] == [approx(0.02 / 2), None]
+
+
+@pytest.mark.parametrize(
+    ("votes", "run"),
+    [(["declined"] * 3, "run-0"), (["declined", "written", "declined"], "run-2")],
+)
+def test_a_decline_dates_from_the_run_since_which_its_majority_has_held(ledger, votes, run):
+    ledger.run_id = "run-0"
+    passage, times = ledger.passage("a1"), {}
+    for number, (judge, vote) in enumerate(zip(["b1", "c1", "d1"], votes, strict=True)):
+        ledger.run_id = f"run-{number}"
+        times[ledger.run_id] = ledger.verdict(passage, judge, attempt=vote).time
+    taken = snapshot(ledger)
+    assert [(change.id, change.observations) for change in taken.changes] == [(run, 3)]
+    assert taken.grid.recalibrated == times[run]
+    assert [reading.time for reading in taken.profiles[0].history[0].readings] == [times[run]]
 
 
 def test_only_a_writers_own_habits_are_pet_phrases(ledger):
@@ -143,6 +167,20 @@ def imported(ledger, *rows):
 def test_an_imported_text_is_hidden_once_it_is_known_to_be_adult(ledger):
     assert "MARKER" in repr(imported(ledger, "x,x,y,y,1,pacing,50,,,MARKER"))
     assert "MARKER" not in repr(imported(ledger, "x,x,y,y,1,eroticism,50,,,"))
+
+
+def test_every_text_of_an_adult_imported_beat_is_hidden_under_any_name(ledger):
+    imported(ledger, "x,x,y,y,1,pacing,50,,,MARKER", "x,x,y,y,2,pacing,50,,,MARKER")
+    taken = imported(ledger, "z,z,y,y,1,eroticism,50,,,", "z,z,y,y,3,pacing,50,,,Plain.")
+    assert ("MARKER" in repr(taken), "Plain." in repr(taken)) == (False, True)
+
+
+def test_an_import_that_changes_a_writers_version_says_so(ledger):
+    imported(ledger, "x,x,y,y,1,pacing,50,v2,2026-02-01,")
+    older = imported(ledger, "x,x,y,y,1,pacing,50,v1,2026-01-01,").changes[0]
+    (moved,) = imported(ledger, "x,x,y,y,1,pacing,50,v3,2026-03-01,").changes[0].moved_aliases
+    assert older.moved_aliases == []
+    assert (moved.source, moved.before, moved.after) == ("Elsewhere", "v2", "v3")
 
 
 @pytest.mark.parametrize(

@@ -17,16 +17,16 @@ from scenegrid.project import Project
 ATTEMPTS = 3
 """After this many bad replies, across runs, an item is given up."""
 
-# read_json would round 1.6 into an integer column, and take `true` for a score of 1. So counts
-# are read as DOUBLE and scores as text, and both are checked as they are converted.
+# read_json would round 1.6 into an integer column, take `true` for a score of 1, and a damaged date
+# for none. So counts are read as DOUBLE, scores and dates as text, and checked in converting.
 _COUNTS = ("round", "panel", "words", "position", "input_tokens", "output_tokens")
 _COLUMNS = {
     **dict.fromkeys(("format", "cost", "list_cost", *_COUNTS), "DOUBLE"),
-    **dict.fromkeys(("time", "date"), "TIMESTAMPTZ"),
     **dict.fromkeys(("kind", "run", "call", "model", "provider", "version", "asked"), "VARCHAR"),
     **dict.fromkeys(("outcome", "attempt", "passage", "prompt", "rubric", "beat"), "VARCHAR"),
-    **dict.fromkeys(("source", "judge", "judge_provider", "draft"), "VARCHAR"),
+    **dict.fromkeys(("source", "judge", "judge_provider", "draft", "date"), "VARCHAR"),
     **dict.fromkeys(("batch", "remote", "target", "name", "reason"), "VARCHAR"),
+    "time": "TIMESTAMPTZ",
     "verified": "BOOLEAN",
     "scores": "MAP(VARCHAR, VARCHAR)",
 }
@@ -67,16 +67,18 @@ class Ledger(Database):
 
     def _load_records(self) -> None:
         counts = ", ".join(f"TRY_CAST({name} AS INTEGER) AS {name}" for name in _COUNTS)
-        converted = ("format", "scores", *_COUNTS)
+        converted = ("format", *_COUNTS)
         others = ", ".join(f'"{name}"' for name in _COLUMNS if name not in converted)
         try:
             self.execute(f"""
                 CREATE TABLE records AS
                 SELECT {others}, {counts}, file_index::INTEGER AS file, false AS retracted,
-                    scores, coalesce({_whole_record()}, false) AS whole
+                    coalesce({_whole_record()}, false) AS whole
                 FROM (
-                    SELECT * REPLACE (TRY_CAST(scores AS MAP(VARCHAR, DOUBLE)) AS scores),
-                        file_index
+                    SELECT file_index, date IS NOT NULL AS dated, * REPLACE (
+                        TRY_CAST(scores AS MAP(VARCHAR, DOUBLE)) AS scores,
+                        TRY_CAST(date AS TIMESTAMPTZ) AS date
+                    )
                     FROM {self.scan(_COLUMNS)}
                 )""")
         except (duckdb.InvalidInputException, duckdb.IOException):
@@ -100,6 +102,7 @@ class Ledger(Database):
         settings = benchmark.model_dump(include={"baseline", "prior", "provisional_under", "words"})
         for name, value in (settings | {"attempts": ATTEMPTS}).items():
             self.execute(f"SET VARIABLE {name} = ?", value)
+        # `place` is an axis's number in every table. `explicit` is its `adult`, a name beats use.
         self.put(
             "axes",
             {"place": "SMALLINT", "axis": "VARCHAR", "craft": "BOOLEAN", "explicit": "BOOLEAN"},
@@ -108,9 +111,9 @@ class Ledger(Database):
         self.put(
             "roster",
             dict.fromkeys(("model", "name", "provider"), "VARCHAR")
-            | dict.fromkeys(("writes", "adult"), "BOOLEAN"),
+            | dict.fromkeys(("writes", "rates", "adult"), "BOOLEAN"),
             [
-                (m.id, m.name or m.id, m.provider, "writer" in m.roles, m.adult)
+                (m.id, m.name or m.id, m.provider, "writer" in m.roles, "judge" in m.roles, m.adult)
                 for m in definition.models.values()
             ],
         )
@@ -149,6 +152,7 @@ def _whole_record() -> str:
     counts = (f"coalesce({n} BETWEEN 0 AND 2147483647 AND {n} = floor({n}), true)" for n in _COUNTS)
     return f"""
         format = {FORMAT} AND CASE kind {" ".join(cases)} END AND {" AND ".join(counts)}
+        AND dated = (date IS NOT NULL)
         AND coalesce(cost BETWEEN 0 AND 1e8 AND list_cost BETWEEN 0 AND 1e8, true)
         AND (outcome IS DISTINCT FROM 'valid'
             OR attempt IN ('written', 'softened', 'declined') AND cardinality(scores) > 0)

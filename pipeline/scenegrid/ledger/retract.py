@@ -12,19 +12,9 @@ from scenegrid.project import Project
 
 # The names that each kind of target can have, with the records that still stand under each.
 _CANDIDATES = """
-    SELECT
-        CASE $1 WHEN 'judge' THEN coalesce(judge, model) WHEN 'version' THEN model ELSE run END
-            AS name,
-        if($1 = 'judge' AND kind = 'rating', NULL, version) AS version,
-        count(*) AS records, max(time) AS newest
-    FROM records
-    WHERE NOT retracted AND kind IN ('passage', 'verdict', 'control', 'rating') AND CASE $1
-        WHEN 'run' THEN kind <> 'rating'
-        WHEN 'import' THEN kind = 'rating'
-        WHEN 'judge' THEN kind <> 'passage'
-        ELSE true
-    END
-    GROUP BY ALL ORDER BY newest DESC, name, 2"""
+    SELECT name, version, count(*) AS records, max(time) AS newest
+    FROM retractable WHERE target = ?
+    GROUP BY ALL ORDER BY newest DESC, name, version"""
 
 
 def retract(project: Project, target: Target, name: str, version: str | None, reason: str) -> int:

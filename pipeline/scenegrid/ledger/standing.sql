@@ -4,26 +4,35 @@
 -- A call stored twice (a file copied, a batch collected on two machines) counts once.
 DELETE FROM records WHERE rowid IN (
     SELECT rowid FROM records
-    WHERE call IN (SELECT call FROM records WHERE call IS NOT NULL GROUP BY call HAVING count(*) > 1)
+    SEMI JOIN (SELECT call FROM records WHERE call IS NOT NULL GROUP BY call HAVING count(*) > 1)
+        USING (call)
     QUALIFY row_number() OVER (PARTITION BY call ORDER BY time, run, scores::VARCHAR) > 1
 );
 
 CREATE TABLE retractions AS
 SELECT DISTINCT run, time, target, name, version, reason FROM records WHERE kind = 'retraction';
 
--- A retraction withdraws what was written before it. Costs and version changes are facts, and stay.
-UPDATE records SET retracted = true
-FROM retractions AS retraction
-WHERE records.kind IN ('passage', 'verdict', 'control', 'rating')
-    AND records.time <= retraction.time
-    AND CASE retraction.target
-        WHEN 'judge' THEN records.kind <> 'passage'
-            AND coalesce(records.judge, records.model) = retraction.name
-            AND (retraction.version IS NULL
-                OR records.kind <> 'rating' AND records.version = retraction.version)
-        WHEN 'version' THEN records.model = retraction.name AND records.version = retraction.version
-        ELSE records.run = retraction.name
-    END;
+-- Each name by which a record can be retracted. Costs and version changes are facts, and stay.
+CREATE VIEW retractable AS
+WITH results AS NOT MATERIALIZED (
+    SELECT rowid AS record, * FROM records
+    WHERE kind IN ('passage', 'verdict', 'control', 'rating') AND NOT retracted
+)
+SELECT record, time, if(kind = 'rating', 'import', 'run') AS target, run AS name, NULL AS version
+FROM results
+UNION ALL
+SELECT record, time, 'version', model, version FROM results
+UNION ALL
+SELECT record, time, 'judge', model, version FROM results WHERE kind IN ('verdict', 'control')
+UNION ALL
+SELECT record, time, 'judge', judge, NULL FROM results WHERE kind = 'rating';
+
+-- A retraction withdraws what was written before it. One that names no version takes them all.
+UPDATE records SET retracted = true WHERE rowid IN (
+    SELECT record FROM retractable JOIN retractions USING (target, name)
+    WHERE retractable.time <= retractions.time
+        AND (retractions.version IS NULL OR retractions.version = retractable.version)
+);
 
 CREATE TABLE versions AS
 SELECT DISTINCT model, version, verified, run, time FROM records WHERE kind = 'version';
@@ -31,18 +40,17 @@ SELECT DISTINCT model, version, verified, run, time FROM records WHERE kind = 'v
 CREATE TABLE current_versions AS
 FROM versions QUALIFY row_number() OVER (PARTITION BY model ORDER BY time DESC, version DESC) = 1;
 
--- Every reply of a judge to today's rubric. The roster has the last word on who made a model.
+-- Every reply of a judge to today's rubric.
 CREATE VIEW judgements AS
 SELECT
-    records.rowid AS record, kind, passage, model AS judge, version AS judge_version,
-    coalesce(roster.provider, lower(records.provider)) AS judge_provider,
-    asked, rubric, round, position, outcome, attempt, scores, call, run, time, file
-FROM records LEFT JOIN roster USING (model)
+    rowid AS record, kind, passage, model AS judge, version AS judge_version,
+    asked, rubric, round, position, outcome, attempt, scores, call, run, time
+FROM records
 WHERE kind IN ('verdict', 'control') AND NOT retracted AND rubric IN (SELECT rubric FROM scenes);
 
 -- One verdict for each passage and judge: the first valid one.
 CREATE TABLE verdicts AS
-SELECT record, passage, judge, judge_version, judge_provider, position, attempt, call, run, time
+SELECT record, passage, judge, judge_version, position, attempt, call, run, time
 FROM judgements WHERE kind = 'verdict' AND outcome = 'valid';
 
 DELETE FROM verdicts WHERE rowid IN (
@@ -67,7 +75,7 @@ GROUP BY passage, judge;
 CREATE VIEW drafts AS
 SELECT
     passage, model, roster.provider, version, asked, scenes.beat, scenes.lead, scenes.adult,
-    round, outcome, panel, words, list_cost, call, run, time, file
+    round, outcome, panel, words, output_tokens, list_cost, call, run, time, file
 FROM records JOIN scenes USING (prompt) JOIN roster USING (model)
 WHERE kind = 'passage' AND NOT retracted AND roster.writes AND (roster.adult OR NOT scenes.adult);
 

@@ -1,6 +1,6 @@
 -- The evidence on the judges. It follows cells.sql, and leaves out a decline's zeros.
 
--- A judge's mean levelled rating of one passage.
+-- The sum of a judge's n levelled ratings of one passage.
 CREATE TABLE judged AS
 SELECT passage_id, writer_id, source_id, judge_id, count(*) AS n, sum(levelled)::DOUBLE AS levelled
 FROM levelled WHERE judge_id IS NOT NULL GROUP BY ALL;
@@ -25,15 +25,14 @@ WITH replies AS (
 fitted AS (
     SELECT
         judge_id, total(leniency) / count(*) AS leniency,
-        map(list(axis ORDER BY place), list(leniency::DOUBLE ORDER BY place)) AS by_axis
+        by_axis(axis, place, leniency::DOUBLE) AS leniency_by_axis
     FROM leniencies JOIN axes USING (place) GROUP BY judge_id
 )
 SELECT
-    source_id, judge, judge_provider AS provider, judge_version AS version,
-    coalesce((SELECT name FROM roster WHERE model = judge AND source = ''), judge) AS name,
+    source_id, judge, judge_name AS name, judge_provider AS provider, judge_version AS version,
     (SELECT coalesce(sum(n), 0) FROM pairings WHERE pairings.judge_id = judges.judge_id)
         AS observations,
-    leniency, coalesce(by_axis, map()) AS leniency_by_axis,
+    leniency, coalesce(leniency_by_axis, map()) AS leniency_by_axis,
     coalesce(COLUMNS('^(valid|refused|invalid|truncated)$'), 0)
 FROM judges
 JOIN sources USING (source)
@@ -119,5 +118,6 @@ SELECT
 FROM (SELECT DISTINCT source_id, place FROM cells)
 JOIN axes USING (place)
 LEFT JOIN alpha USING (source_id, place)
-LEFT JOIN (SELECT *, if(up_to[4] > 1e-6, up_to[4], NULL) AS whole FROM shares) USING (source_id, place)
+LEFT JOIN (SELECT *, if(up_to[4] > 1e-6, up_to[4], NULL) AS whole FROM shares)
+    USING (source_id, place)
 ORDER BY source_id, place;

@@ -8,11 +8,19 @@ CREATE OR REPLACE MACRO clip(x) AS least(greatest(x, 0), 100);
 CREATE OR REPLACE MACRO shrink(mean, n) AS
 (n * mean + getvariable('prior') * getvariable('baseline')) / (n + getvariable('prior'));
 
+-- An interval is widened to take in its figure. least and greatest would pass over a NULL.
+CREATE OR REPLACE MACRO low_end(mean, margin, figure) AS
+if(margin IS NULL OR figure IS NULL, NULL, clip(least(mean - margin, figure)));
+
+CREATE OR REPLACE MACRO high_end(mean, margin, figure) AS
+if(margin IS NULL OR figure IS NULL, NULL, clip(greatest(mean + margin, figure)));
+
 -- A decline's zeros have no judge, and so stay zero.
 CREATE OR REPLACE VIEW levelled AS
 SELECT counted.*, score - coalesce(leniency, 0) AS levelled
 FROM counted LEFT JOIN leniencies USING (judge_id, place);
 
+-- Here and in beat_sums, `score` and `levelled` are sums over n observations.
 CREATE OR REPLACE TABLE passage_sums AS
 SELECT sums.*, writer_id, source_id, beat
 FROM (
@@ -60,12 +68,9 @@ shrunk AS (
 )
 SELECT
     source_id, writer_id, place, n, passages, beats, mean, score, provisional, levelled,
-    if(beats < 3, NULL, clip(least(mean - margin, score))) AS low,
-    if(beats < 3, NULL, clip(greatest(mean + margin, score))) AS high,
-    if(beats < 3 OR levelled IS NULL, NULL, clip(least(levelled_mean - levelled_margin, levelled)))
-        AS levelled_low,
-    if(beats < 3 OR levelled IS NULL, NULL, clip(greatest(levelled_mean + levelled_margin, levelled)))
-        AS levelled_high,
+    low_end(mean, margin, score) AS low, high_end(mean, margin, score) AS high,
+    low_end(levelled_mean, levelled_margin, levelled) AS levelled_low,
+    high_end(levelled_mean, levelled_margin, levelled) AS levelled_high,
     levelled IS NOT NULL AND NOT provisional AND beats >= 3
         AND 2 * beats >= max(beats) OVER (PARTITION BY source_id, place) AS sound
 FROM shrunk;

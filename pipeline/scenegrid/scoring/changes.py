@@ -10,23 +10,30 @@ _Ranks = dict[tuple[str | None, str, str], tuple[int, int]]
 
 _STEPS = """
     SELECT
-        step, run AS id, date_trunc('second', time) AS time, coalesce(added, 0) AS observations,
-        CASE
-            WHEN run IN (SELECT run FROM retractions) THEN 'retraction'
-            WHEN run IN (SELECT run FROM records WHERE kind = 'import') THEN 'import'
-            ELSE 'run'
-        END AS kind
+        step, run AS id, event AS kind, date_trunc('second', time) AS time,
+        coalesce(added, 0) AS observations
     FROM steps
     LEFT JOIN (SELECT step, count(*) AS added FROM observations GROUP BY ALL) USING (step)
     ORDER BY step"""
 _NEW_WRITERS = """
     SELECT min(step) AS step, model, nullif(source, '') AS source
     FROM observations JOIN writers USING (writer_id) GROUP BY ALL ORDER BY ALL"""
+# Judges' aliases as well as writers', and imported writers whose newest row has another version.
 _MOVED_ALIASES = """
-    SELECT step, model, NULL AS source, version AS after,
-        lag(version) OVER (PARTITION BY model ORDER BY versions.time, version) AS before
-    FROM versions JOIN steps USING (run)
-    QUALIFY before <> after ORDER BY step, model, versions.time"""
+    WITH named AS (
+        SELECT '' AS source, model, version, versions.time, versions.time AS filed, step
+        FROM versions JOIN steps USING (run)
+        UNION ALL
+        SELECT source, model, version, time, filed, step FROM adoptions WHERE source <> ''
+    ),
+    standing AS (
+        SELECT DISTINCT source, model, step, arg_max(version, (time, filed, version))
+            OVER (PARTITION BY source, model ORDER BY step) AS after
+        FROM named
+    )
+    SELECT step, model, nullif(source, '') AS source, after,
+        lag(after) OVER (PARTITION BY source, model ORDER BY step) AS before
+    FROM standing QUALIFY before <> after ORDER BY ALL"""
 _WITHDRAWALS = """
     SELECT step, target, name, version, reason
     FROM retractions JOIN steps USING (run) ORDER BY ALL"""

@@ -97,7 +97,7 @@ def flags(sittings: list[Sitting]) -> list[ControlFlag]:
 
 def warnings(ledger: Ledger) -> list[str]:
     """A line for each judge on the roster whose newest controls raise a flag."""
-    judges = {row["model"] for row in ledger.rows("SELECT model FROM roster")}
+    judges = {row["model"] for row in ledger.rows("SELECT model FROM roster WHERE rates")}
     words = {
         "failing": "it fails its controls",
         "fall": "it passes fewer than before",

@@ -4,6 +4,18 @@ CREATE TABLE current_works AS
 SELECT rated_works.*, model, source, version
 FROM rated_works JOIN current_writers USING (writer_id);
 
+-- An imported beat is adult once any of its passages is rated on an adult axis, even by a later or
+-- a retracted import, or if it is one of ours. Its texts stay hidden under any other name too.
+CREATE VIEW adult_texts AS
+SELECT text FROM wording
+WHERE kind = 'rating' AND (
+    beat IN (SELECT beat FROM scenes WHERE adult)
+    OR (source, beat) IN (
+        SELECT (source, beat) FROM records WHERE kind = 'rating'
+            AND list_has_any(map_keys(scores), (SELECT list(axis) FROM axes WHERE explicit))
+    )
+);
+
 CREATE TABLE texts AS
 SELECT passage_id, min(text) AS text
 FROM (
@@ -11,25 +23,20 @@ FROM (
     UNION ALL
     SELECT passage_id, text
     FROM current_works JOIN wording USING (source, model, version, beat, draft)
-    -- A later import may show that a passage whose text was stored is an adult one.
-    ANTI JOIN (
-        FROM records WHERE kind = 'rating'
-            AND list_has_any(map_keys(scores), (SELECT list(axis) FROM axes WHERE explicit))
-    ) USING (source, model, version, beat, draft)
+    ANTI JOIN adult_texts USING (text)
     WHERE run IN (SELECT run FROM imported)
 )
 WHERE text <> '' GROUP BY passage_id;
 
 CREATE TABLE opinions AS
 SELECT
-    passage_id, writer_id, beat, judge_id, records.attempt,
-    coalesce((SELECT name FROM roster WHERE model = judges.judge AND judges.source = ''), judges.judge)
-        AS judge,
+    passage_id, judge_id, judge_name AS judge, records.attempt,
     note, coalesce(missing, []) AS missing, coalesce(leaks, []) AS leaks
 FROM (
-    SELECT passage_id, judge_id, min(record) AS record FROM ratings WHERE NOT own_provider GROUP BY ALL
+    SELECT passage_id, judge_id, min(record) AS record FROM ratings
+    WHERE NOT own_provider GROUP BY ALL
 )
-JOIN (SELECT passage_id, writer_id, beat, adult FROM current_works) USING (passage_id)
+JOIN (SELECT passage_id, adult FROM current_works) USING (passage_id)
 JOIN judges USING (judge_id)
 JOIN (SELECT rowid AS record, call, attempt FROM records) AS records USING (record)
 LEFT JOIN (
@@ -71,13 +78,11 @@ SELECT passage_id FROM first_drafts UNION SELECT unnest([best, median, worst]) F
 
 CREATE VIEW shown_drafts AS
 WITH means AS (
-    SELECT passage_id, map(list(axis ORDER BY place), list(score::DOUBLE / n ORDER BY place)) AS scores
+    SELECT passage_id, by_axis(axis, place, score::DOUBLE / n) AS scores
     FROM passage_sums SEMI JOIN shown USING (passage_id) JOIN axes USING (place) GROUP BY ALL
 ),
 marks AS (
-    SELECT
-        passage_id, judge_id,
-        map(list(axis ORDER BY place), list(score::DOUBLE ORDER BY place)) AS scores
+    SELECT passage_id, judge_id, by_axis(axis, place, score::DOUBLE) AS scores
     FROM observations SEMI JOIN shown USING (passage_id) JOIN axes USING (place)
     WHERE judge_id IS NOT NULL GROUP BY ALL
 ),
@@ -85,7 +90,8 @@ panels AS (
     SELECT
         passage_id,
         list({
-            'judge': judge, 'attempt': coalesce(attempt, 'written'), 'scores': coalesce(scores, map()),
+            'judge': judge, 'attempt': coalesce(attempt, 'written'),
+            'scores': coalesce(scores, map()),
             'note': nullif(note, ''), 'missing': missing, 'leaks': leaks
         } ORDER BY judge_id) AS opinions
     FROM opinions SEMI JOIN shown USING (passage_id) LEFT JOIN marks USING (passage_id, judge_id)

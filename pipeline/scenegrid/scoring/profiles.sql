@@ -34,20 +34,18 @@ FROM by_passage JOIN current_works USING (passage_id)
 WHERE source = '' AND NOT adult AND attempt <> 'declined'
 GROUP BY ALL;
 
--- Failed drafts and declines are paid for too, and give no words.
+-- Failed drafts and declines are paid for too, and give no words. A draft that was doubled gives
+-- both cost and words. A reply with no count of tokens is filed at its worst case, which is no
+-- measurement, and gives neither.
 CREATE VIEW costs AS
-WITH paid AS (
-    SELECT writer_id, total(list_cost) AS dollars
-    FROM drafts JOIN current_writers USING (model, version)
-    WHERE source = '' GROUP BY ALL
-),
-written AS (
-    SELECT writer_id, sum(words) AS words FROM works
-    WHERE NOT refused AND rowid NOT IN (SELECT passage_id FROM attempts WHERE attempt = 'declined')
-    GROUP BY ALL
-)
-SELECT writer_id, dollars / words AS cost_per_word
-FROM paid JOIN written USING (writer_id) WHERE words > 0;
+SELECT
+    writer_id,
+    total(list_cost) / nullif(sum(words) FILTER (
+        outcome = 'written' AND passage NOT IN (SELECT passage FROM declines)
+    ), 0) AS cost_per_word
+FROM drafts JOIN current_writers USING (model, version)
+WHERE source = '' AND (output_tokens IS NOT NULL OR list_cost = 0)
+GROUP BY writer_id;
 
 -- For each cell, the first draft that is most typical of it, and one with text if there is any.
 CREATE VIEW examples AS
@@ -77,8 +75,7 @@ so_far AS (
 )
 SELECT
     writer_id, date_trunc('second', time) AS time,
-    map(list(axis ORDER BY place), list(shrink(score::DOUBLE / n, n) ORDER BY place)) AS scores,
-    map(list(axis ORDER BY place), list(n ORDER BY place)) AS n
+    by_axis(axis, place, shrink(score::DOUBLE / n, n)) AS scores, by_axis(axis, place, n) AS n
 FROM so_far JOIN axes USING (place) JOIN steps USING (step)
 WHERE n > 0
 GROUP BY writer_id, step, time ORDER BY writer_id, step;

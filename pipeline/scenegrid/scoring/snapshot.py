@@ -104,7 +104,7 @@ class Profile(Shape):
     """US dollars at list price per word written, reasoning and failed drafts included."""
     phrases: list[Phrase]
     best: Draft | None
-    """Best, median and worst are by mean craft rating, among passages that have text."""
+    """Best, median and worst are by mean levelled craft rating, among passages that have text."""
     median: Draft | None
     worst: Draft | None
     examples: dict[str, str]

@@ -1,6 +1,5 @@
 """A ledger with its observations counted: the tables that the grid and the snapshot read."""
 
-import numpy as np
 from scipy.special import stdtrit
 
 from scenegrid.definition import Definition
@@ -21,8 +20,8 @@ class Tally(Ledger):
         super().__init__(project, definition)
         self.definition = definition
         self.script(__package__, "observations.sql")
-        degrees = np.arange(1, self.value("SELECT count(DISTINCT beat) FROM works"))
-        quantiles = zip(degrees.tolist(), stdtrit(degrees, 0.975).tolist(), strict=True)
+        beats = self.value("SELECT count(DISTINCT beat) FROM works")
+        quantiles = ((degrees, student_t(degrees)) for degrees in range(1, beats))
         self.put("student", {"degrees": "INTEGER", "t": "DOUBLE"}, quantiles)
         self.score_after(self.value("SELECT coalesce(max(step), 0) FROM steps"))
 
