@@ -79,7 +79,9 @@ def print_summary(project: Project, definition: Definition, summary: Summary) ->
         click.echo(f"Batches left for a later run to collect: {summary.open_batches}.")
     for line in summary.notes:
         click.echo(line)
-    if summary.ending != "interrupted" and any(key[1] == "control" for key in summary.outcomes):
+    if summary.ending != "interrupted" and any(
+        key[1:] == ("control", "valid") for key in summary.outcomes
+    ):
         from scenegrid.scoring.controls import warnings
 
         for line in warnings(Ledger(project, definition)):

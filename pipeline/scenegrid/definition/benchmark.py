@@ -1,5 +1,6 @@
 """benchmark.toml: the settings, the wording of the prompts, and the axes with their rubric."""
 
+import re
 from string import Template
 from typing import Annotated, Literal
 
@@ -77,7 +78,13 @@ class Axis(Entry):
         return dict(sorted(bands.items(), key=lambda band: int(band[0])))
 
 
-_Address = Annotated[str, Field(pattern=r"^https?://[^\s\"'<>]+$")]
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s\"'<>]+", text):
+        raise ValueError("must be an address that starts with http:// or https://")
+    return text
+
+
+_Address = Annotated[str, AfterValidator(_web_address)]
 
 
 class Benchmark(Entry):

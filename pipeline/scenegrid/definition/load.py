@@ -105,12 +105,14 @@ def _read(path: Path, shape: type[_File]) -> _File:
 
 
 def _lookalike(text: str, error: Exception) -> str:
-    """Names the curly quote or no-break space at which the parser stopped, if it was one."""
+    """Names the curly quote, no-break space or capital at which the parser stopped, if any."""
     if place := re.search(r"at line (\d+), column (\d+)\)$", str(error)):
         line, column = map(int, place.groups())
-        found = text.split("\n")[line - 1][column - 1 : column]
-        if not found.isascii():
-            return f" Replace the {unicodedata.name(found, 'character').lower()} there."
+        rest = text.split("\n")[line - 1][column - 1 :]
+        if not rest[:1].isascii():
+            return f" Replace the {unicodedata.name(rest[0], 'character').lower()} there."
+        if re.match(r"(?i)(true|false|yes|no)\b", rest):
+            return " Write true or false, in small letters."
     return ""
 
 
@@ -136,8 +138,10 @@ def _explain(errors: list[ErrorDetails], tables: Any) -> str:
     elif error["type"] == "string_too_short":
         problem = "is empty"
     elif error["type"] == "extra_forbidden":
-        missing = [str(other["loc"][-1]) for other in errors if other["type"] == "missing"]
-        meant = difflib.get_close_matches(place[-1].lower(), missing, n=1)
+        fields = (field for entry in Entry.__subclasses__() for field in entry.model_fields.items())
+        # A key that is spelt right belongs in another table, and needs no spelling hint.
+        known = {field.alias or name for name, field in fields}
+        meant = [] if place[-1] in known else difflib.get_close_matches(place[-1].lower(), known, 1)
         problem = "is not a known field" + "".join(f"; write {name}" for name in meant)
     return ": ".join([*place, problem])
 

@@ -29,7 +29,8 @@ def at_revision(project: Project, revision: str) -> Iterator[Project]:
         commit = repository.commit_named(revision)
     except GitError:
         raise UserError(
-            f'"{revision}" is neither a benchmark\'s folder nor a git revision of {project.root}.'
+            f'"{revision}" is neither a benchmark\'s folder nor a git revision. '
+            "Commit this benchmark to git first, or name another copy's folder."
         ) from None
     with TemporaryDirectory(prefix="scenegrid-") as scratch:
         repository.extract(commit, ["data", "site_src"], Path(scratch))
