@@ -136,6 +136,7 @@ def test_a_text_is_stored_once_and_never_for_an_adult_passage(importer):
             "Quill,inkwell,Heron,marsh,loft,romance,8,Fourth secret.",
             "Quill,inkwell,Heron,marsh,loft,eroticism,,",
             f"Quill,inkwell,Heron,marsh,{ours},romance,9,Fifth secret.",
+            "Nib,inkwell,Heron,marsh,loft,romance,9,Sixth secret.",
             more=",text",
         ),
         *("--axis", "Heat=eroticism", "--skip-invalid"),
@@ -144,7 +145,7 @@ def test_a_text_is_stored_once_and_never_for_an_adult_passage(importer):
     assert [(rating["words"], rating.get("text")) for rating in importer.ratings()] == [
         (4, None),
         (4, "Rain fell  all day."),
-        *[(2, None)] * 7,
+        *[(2, None)] * 8,
     ]
     assert "Left out the text of 6 adult passages" in report
 

@@ -192,3 +192,18 @@ def test_an_imported_writers_version_is_the_one_in_its_newest_row(ledger, dates,
         f"x,x,y,y,1,pacing,50,{v},{date}," for v, date in zip(["v9", "v10"], dates, strict=True)
     ]
     assert [cell.version for cell in imported(ledger, *rows).grid.cells] == [current]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "duckdb"])
+def test_an_export_replaces_nothing_but_an_export(ledger, tmp_path, suffix):
+    path = tmp_path / f"mine.{suffix}"
+    assert ledger.command("export", path).exit_code == 0
+    assert ledger.command("export", path).exit_code == 0
+    if suffix == "duckdb":
+        with duckdb.connect(path) as connection:
+            connection.execute("CREATE TABLE notes AS SELECT 1")
+    else:
+        duckdb.execute(f"COPY (SELECT 1 AS writer) TO '{path}'")
+    before = path.read_bytes()
+    assert "other than an export" in ledger.command("export", path).stderr
+    assert path.read_bytes() == before

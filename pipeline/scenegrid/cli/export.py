@@ -11,7 +11,7 @@ from scenegrid.project import Project
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.pass_obj
 def command(project: Project, file: Path) -> None:
-    """Write the grid's observations to FILE, replacing it.
+    """Write the grid's observations to FILE.
 
     Its name ends in .csv, .parquet or .duckdb.
     """

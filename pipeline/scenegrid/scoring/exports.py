@@ -5,11 +5,14 @@ import io
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import duckdb
+
 from scenegrid.errors import UserError
-from scenegrid.ledger.database import literal
+from scenegrid.ledger.database import literal, path_literal
 from scenegrid.scoring.grid import Cell, Grid
 from scenegrid.scoring.tally import Tally
 
+_TABLE = "observations"
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NAMES = (
@@ -45,6 +48,8 @@ def export_observations(tally: Tally, path: Path) -> None:
     rows = _OBSERVATIONS.format(simulated=tally.definition.benchmark.simulated)
     if not path.parent.is_dir():
         raise UserError(f"{path.parent} is not a folder. Make it first.")
+    if path.exists() and path.stat().st_size and not _is_an_export(tally, path, rows):
+        raise UserError(f"{path} holds something other than an export. Choose another name.")
     with TemporaryDirectory(prefix=".export-", dir=path.parent) as aside:
         draft = Path(aside, "observations").absolute()
         match path.suffix.lower():
@@ -58,11 +63,26 @@ def export_observations(tally: Tally, path: Path) -> None:
                 # In the storage format that DuckDB 1.4 and later can read.
                 tally.execute(f"""
                     ATTACH {literal(draft)} AS export (STORAGE_VERSION 'v1.4.0');
-                    CREATE TABLE export.observations AS {rows};
+                    CREATE TABLE export.{_TABLE} AS {rows};
                     DETACH export""")
             case _:
                 raise UserError(f"{path}: the name must end in .csv, .parquet or .duckdb.")
         draft.replace(path)
+
+
+def _is_an_export(tally: Tally, path: Path, rows: str) -> bool:
+    try:
+        if path.suffix.lower() == ".duckdb":
+            with duckdb.connect(path, read_only=True) as earlier:
+                if earlier.sql("SELECT name FROM (SHOW ALL TABLES)").fetchall() != [(_TABLE,)]:
+                    return False
+                columns = earlier.table(_TABLE).columns
+        else:
+            reader = "read_parquet" if path.suffix.lower() == ".parquet" else "read_csv"
+            columns = tally.connection.sql(f"FROM {reader}({path_literal(path)})").columns
+    except duckdb.Error:
+        return False
+    return columns == tally.connection.sql(rows).columns
 
 
 def observations_parquet(tally: Tally) -> bytes:

@@ -60,10 +60,10 @@ SEMI JOIN ratings USING (model, version, beat, draft)
 WHERE outcome <> 'invalid' AND characters <= (SELECT passage_characters FROM terms)
 GROUP BY ALL;
 
-CREATE TABLE adult_passages AS
-SELECT model, version, beat, draft FROM rows WHERE adult
+CREATE TABLE adult_beats AS
+SELECT beat FROM rows WHERE adult
 UNION
-SELECT model, version, beat, draft FROM source_ratings
+SELECT beat FROM source_ratings
 WHERE list_has_any(map_keys(scores), (SELECT list(axis) FROM axes WHERE explicit));
 
 CREATE TABLE texts AS
@@ -78,7 +78,7 @@ SELECT
     len(regexp_extract_all(text, '[^\s\pZ]+')) AS words,
     -- By text, not by passage: the same prose may be filed under two names.
     given_texts.wording IN (
-        SELECT wording FROM given_texts SEMI JOIN adult_passages USING (model, version, beat, draft)
+        SELECT wording FROM given_texts SEMI JOIN adult_beats USING (beat)
         UNION ALL
         SELECT wording FROM rows JOIN their_texts ON their_texts.id = rows.text WHERE adult
     ) AS withheld
