@@ -147,7 +147,7 @@ def test_a_text_is_stored_once_and_never_for_an_adult_passage(importer):
         (4, "Rain fell  all day."),
         *[(2, None)] * 8,
     ]
-    assert "Left out the text of 6 adult passages" in report
+    assert "Left out the text of 7 adult passages" in report
 
 
 @pytest.mark.parametrize(
