@@ -1,15 +1,13 @@
 """`run`: 1,000 passages with three verdicts each, 64 calls at a time."""
 
-import json
 import shutil
 import sys
 from pathlib import Path
 
 import httpx
 
-from scenegrid.definition import load_definition
 from scenegrid.simulation.cast import Actor
-from synthetic import write_definition
+from synthetic import multiply_beats, write_definition
 from timing import SCENEGRID, Timing, canned_server, report, timed
 
 PASSAGES, AT_A_TIME, DELAY = 1000, 64, 0.2
@@ -39,15 +37,7 @@ def _run(scratch: Path, url: str) -> tuple[Timing, dict]:
     settings = {"concurrency": AT_A_TIME // len(roles)}
     actors = [Actor(name, name, roles=(role,), settings=settings) for name, role in roles.items()]
     project = write_definition(root, actors, url)
-    beats = [scene.beat for scene in load_definition(project).scenes if not scene.beat.adult]
-    shutil.rmtree(project.data / "beats")
-    (project.data / "beats").mkdir()
-    with (project.data / "beats" / "many.toml").open("w", encoding="utf-8") as file:
-        for number in range(PASSAGES):
-            fields = beats[number % len(beats)].model_dump(exclude={"controls"}, exclude_none=True)
-            fields |= {"id": f"beat-{number}", "goal": f"{fields['goal']} Variant {number}."}
-            pairs = (f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in fields.items())
-            file.write(f"[[beat]]\n{''.join(pairs)}")
+    multiply_beats(project, PASSAGES)
     timing, served = timed(SCENEGRID, "-C", root, "run"), _served(url)
     assert served["calls"] >= 4 * PASSAGES, served
     assert served["most"] <= AT_A_TIME, served

@@ -26,7 +26,7 @@ COMMANDS = ("check", "plan", "score", "export", "diff", "build", "retract")
     help="The same job as an Inspect task. inspect-ai is installed in a scratch environment.",
 )
 def main(parts: tuple[str, ...], inspect_task: Path | None) -> None:
-    """Run the PARTS named, or all. It takes about ten minutes, and 4 GB of disk."""
+    """Run the PARTS named, or all. It takes about fifteen minutes, and 4 GB of disk."""
     parts = parts or PARTS
     print("| Work | scenegrid | Beside | Ratio |\n|---|---|---|---|")
     with TemporaryDirectory() as folder:
@@ -50,7 +50,8 @@ def main(parts: tuple[str, ...], inspect_task: Path | None) -> None:
             projects = {
                 "the demo": Project(scratch / "demo" / "project"),
                 "shipped size": synthetic_project(scratch / "shipped", 12, 10, nowhere),
-                "ten times that": synthetic_project(scratch / "tenfold", 120, 10, nowhere),
+                "120 writers": synthetic_project(scratch / "writers", 120, 10, nowhere),
+                "600 beats": synthetic_project(scratch / "beats", 12, 10, nowhere, beats=600),
             }
             if "site" in parts:
                 for label, project in projects.items():

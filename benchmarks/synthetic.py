@@ -1,5 +1,6 @@
 """Large ledgers of invented models with known skills, written straight to disk."""
 
+import json
 import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -43,6 +44,19 @@ def write_definition(root: Path, actors: list[Actor], base_url: str) -> Project:
     (project.data / "benchmark.toml").write_text(f"simulated = true\n{settings}", "utf-8")
     (project.data / "models.toml").write_text(roster_toml(actors, base_url), "utf-8")
     return project
+
+
+def multiply_beats(project: Project, count: int) -> None:
+    """Replace the beats with so many variants of the ordinary ones."""
+    beats = [scene.beat for scene in load_definition(project).scenes if not scene.beat.adult]
+    shutil.rmtree(project.data / "beats")
+    (project.data / "beats").mkdir()
+    with (project.data / "beats" / "many.toml").open("w", encoding="utf-8") as file:
+        for number in range(count):
+            fields = beats[number % len(beats)].model_dump(exclude={"controls"}, exclude_none=True)
+            fields |= {"id": f"beat-{number}", "goal": f"{fields['goal']} Variant {number}."}
+            pairs = (f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in fields.items())
+            file.write(f"[[beat]]\n{''.join(pairs)}")
 
 
 class Synthetic:
@@ -156,9 +170,11 @@ class Synthetic:
 
 
 def synthetic_project(
-    root: Path, writers: int, rounds: int, base_url: str, seed: int = 0
+    root: Path, writers: int, rounds: int, base_url: str, beats: int = 0
 ) -> Project:
     project = write_definition(root, cast(writers), base_url)
-    skills = np.random.default_rng(seed).normal(75, 5, (writers, 9))
-    Synthetic(project, skills, seed).write(rounds)
+    if beats:
+        multiply_beats(project, beats)
+    skills = np.random.default_rng(1).normal(75, 5, (writers, 9))
+    Synthetic(project, skills, seed=0).write(rounds)
     return project

@@ -3,14 +3,20 @@
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 SCENEGRID = Path(sys.executable).with_name("scenegrid")
+
+# A process of its own, since a child's peak memory starts from its parent's.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Timing(NamedTuple):
@@ -24,17 +30,17 @@ class Timing(NamedTuple):
 def timed(*command: object, cwd: Path | None = None, **variables: str) -> Timing:
     # Without cached bytecode, every start would be spent compiling.
     environ = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | variables
-    with TemporaryFile() as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=output, cwd=cwd, env=environ
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, status
-        if status:
-            output.seek(0)
-            raise SystemExit(f"{command} failed:\n{output.read().decode()[-2000:]}")
-    return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    result = subprocess.run(
+        [sys.executable, "-c", _STOPWATCH, *map(str, command)],
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        env=environ,
+    )
+    if result.returncode:
+        raise SystemExit(f"{command} failed:\n{result.stderr[-4000:]}")
+    seconds, peak = map(float, result.stdout.split())
+    return Timing(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def median_of(times: int, *command: object) -> Timing:
