@@ -1,6 +1,7 @@
 """From a snapshot to a site: write each language's sources, run MkDocs on them, swap it in."""
 
 import logging
+import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Sequence
@@ -113,7 +114,12 @@ def _run_mkdocs(config: Path) -> None:
 
 def _side_by_side(work: Callable[[_Job], None], jobs: Sequence[_Job]) -> None:
     workers = min(len(jobs), os.cpu_count() or 1)
-    # Ctrl-C is for the command to answer, once, and not for each of its workers.
-    deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    with ProcessPoolExecutor(workers, initializer=deaf) as pool:
+    # A plain fork of this process could deadlock, since DuckDB and `serve` run threads in it.
+    context = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+    context.set_forkserver_preload([__name__])
+    with ProcessPoolExecutor(workers, context, _leave_ctrl_c_to_the_command) as pool:
         list(pool.map(work, jobs))
+
+
+def _leave_ctrl_c_to_the_command() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
