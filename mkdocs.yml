@@ -1,27 +1,20 @@
-# What every language's build shares. Use `scenegrid build` or `scenegrid serve`: they generate the
-# pages, and give each language a copy of this file with its own folders and theme language.
+# The site's settings, for `scenegrid build` and `mkdocs build` alike.
+
+# While the name is "scenegrid", the title in data/benchmark.toml is used.
 site_name: scenegrid
+# site_url: https://example.github.io/scenegrid/
+# copyright: Ratings and text © 2027 Example Press
+# extra_css: [extra.css]
+
+# A Markdown file in this folder, such as about.md, joins the menu in every language.
 docs_dir: pages
-use_directory_urls: false
-strict: true
 
 theme:
   name: material
-  custom_dir: site_src/theme
-  font: false
+  font: false # or else every page asks Google for its fonts
 
-plugins: []
-markdown_extensions: [attr_list, md_in_html]
+plugins: [scenegrid]
 
-# The menu is in our own header. A full nav would be worked out again for every page.
-nav: [methodology.md]
-not_in_nav: "*.md"
+strict: true
 validation:
   anchors: warn
-
-# Material's script is never loaded, and its source maps outweigh the pages.
-exclude_docs: |
-  /assets/javascripts/
-  /assets/images/
-  *.map
-  palette.*.css

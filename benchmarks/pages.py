@@ -1,4 +1,4 @@
-"""`build` beside plain MkDocs, and how soon `serve` reloads."""
+"""`build` beside `score`, and how soon `serve` reloads."""
 
 import re
 import shutil
@@ -12,23 +12,15 @@ from pathlib import Path
 import httpx
 
 from scenegrid.project import Project, bundled
-from scenegrid.scoring.assemble import take_snapshot
-from scenegrid.site.build import write_sources
 from timing import SCENEGRID, report, timed
 
 
 def compare_build(scratch: Path, label: str, project: Project) -> None:
     ours = timed(SCENEGRID, "-C", project.root, "build", "--out", scratch / "built")
     pages = len(list((scratch / "built").rglob("*.html")))
-    sources = scratch / "sources"
-    sources.mkdir()
-    plain = sum(
-        timed(SCENEGRID.with_name("mkdocs"), "build", "-f", config).seconds
-        for config in write_sources(take_snapshot(project), project, sources)
-    )
-    ratio = f"{ours.seconds / plain:.1f} times as long"
-    report(f"`build`, {label}: {pages:,} pages", ours, f"plain MkDocs: {plain:.2f} s", ratio)
-    shutil.rmtree(sources)
+    score = timed(SCENEGRID, "-C", project.root, "score")
+    ratio = f"{ours.seconds / score.seconds:.1f} times as long"
+    report(f"`build`, {label}: {pages:,} pages", ours, f"`score`: {score}", ratio)
     shutil.rmtree(scratch / "built")
 
 

@@ -80,6 +80,9 @@ class Installation:
         assert {cell["model"] for cell in grid["cells"]} == set(bench.world.actors)
         built = {path.parent.name for path in root.glob("site/*/methodology.html")}
         assert built == {path.stem for path in CHECKOUT.glob("site_src/locales/*.toml")}
+        manifest = root / "site" / ".scenegrid-site"
+        call(self.venv / "bin" / "mkdocs", "build", "--strict", "-d", "plain", cwd=root)
+        assert (root / "plain" / manifest.name).read_bytes() == manifest.read_bytes()
         return root, said
 
 

@@ -1,5 +1,10 @@
 """The errors that a user can cause, and the exit code of each."""
 
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 
@@ -31,3 +36,16 @@ class WithheldError(UserError):
     """A guard kept something from being published or merged."""
 
     exit_code = Exit.WITHHELD
+
+
+@contextmanager
+def exit_on_sigterm() -> Iterator[None]:
+    """SIGTERM unwinds the program as Ctrl-C does, so that its temporary folders are removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -21,7 +21,8 @@ function figureOf(sound, family) {
   const axes = weighted().filter((slider) => slider.dataset.family === family);
   const sum = (term) => axes.reduce((total, s) => total + s.valueAsNumber * term(s), 0);
   const mean = (part) => sum((slider) => sound[slider.dataset.axis][part]) / sum(() => 1);
-  return axes.length ? { value: mean(0), margin: mean(1) } : null;
+  const [value, low, high] = [0, 1, 2].map(mean);
+  return axes.length ? { value, margin: (high - low) / 2 } : null;
 }
 
 function showFigures(list, choices, family) {
@@ -133,4 +134,4 @@ restore();
 // On a phone the sliders would push the answer off the screen.
 book.querySelector(".weights").open = matchMedia("(min-width: 900px)").matches;
 book.hidden = false;
-document.querySelector(".fixed-lists").hidden = true;
+document.querySelector(".without-script").hidden = true;

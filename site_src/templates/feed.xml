@@ -1,14 +1,14 @@
 <?xml version="1.0" encoding="utf-8"?>
 {% from "parts/change.html" import news %}
 {% from "parts/frame.html" import banners %}
-{% set base = edition.url ~ words.code ~ "/" if edition.url else "" %}
-{% set identity = (edition.url or benchmark.title) ~ words.code %}
+{% set base = config.site_url ~ words.code ~ "/" if config.site_url else "" %}
+{% set identity = (config.site_url or config.site_name) ~ words.code %}
 {% set mark = t("site.simulated_label") ~ " · " if grid.simulated else "" %}
 <feed xmlns="http://www.w3.org/2005/Atom" xml:lang="{{ words.code }}"{% if base %} xml:base="{{ base }}"{% endif %}>
   <id>{{ identity|urn }}</id>
-  <title>{{ mark }}{{ benchmark.title }} · {{ t("nav.changes") }}</title>
+  <title>{{ mark }}{{ config.site_name }} · {{ t("nav.changes") }}</title>
   <subtitle>{{ t("site.tagline") }}</subtitle>
-  <author><name>{{ benchmark.title }}</name></author>
+  <author><name>{{ config.site_name }}</name></author>
   <updated>{{ snapshot.changes[0].time|timestamp }}</updated>
   <link rel="self" href="{{ base }}feed.xml"/>
   <link rel="alternate" type="text/html" href="{{ base }}changes.html"/>
@@ -17,7 +17,7 @@
     <id>{{ (identity ~ change.id)|urn }}</id>
     <title>{{ mark }}{{ t("changes." ~ change.kind) }} · {{ change.time|date|striptags }}</title>
     <updated>{{ change.time|timestamp }}</updated>
-    <link rel="alternate" type="text/html" href="{{ base }}changes.html#{{ slug(change.id, none) }}"/>
+    <link rel="alternate" type="text/html" href="{{ base }}changes.html#{{ change.id|slug(none) }}"/>
     <content type="html">{% filter forceescape %}<div dir="{{ words.direction }}">{{ banners() }}{{ news(change) }}</div>{% endfilter %}</content>
   </entry>
   {% endfor %}

@@ -32,6 +32,9 @@ class Page(HTMLParser):
             foreign = tag in ("bdi", "option", "title") or (tag != "html" and "lang" in dict(attrs))
             self._open.append((tag, foreign))
 
+    def handle_startendtag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
     def handle_endtag(self, tag):
         assert tag not in _VOID
         assert self._open.pop()[0] == tag
@@ -72,6 +75,25 @@ def broken_links(read):
         return inside and (not parts.fragment or parts.fragment in read(target).ids)
 
     return find
+
+
+@pytest.fixture(scope="session")
+def contents():
+    def of(folder):
+        return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+    return of
+
+
+@pytest.fixture(scope="session")
+def fill():
+    def write(folder, **files):
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+        return folder
+
+    return write
 
 
 @pytest.fixture(scope="session")

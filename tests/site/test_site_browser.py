@@ -148,20 +148,13 @@ def test_without_javascript_a_passage_is_two_clicks_away(visit, width):
     expect(page.locator(".draft .named:visible")).to_have_count(0)
 
 
-def test_the_picker_agrees_with_the_lists_for_readers_without_javascript(visit):
-    live, fixed = visit("en/book.html"), visit("en/book.html", java_script_enabled=False)
-    expect(fixed.locator("[data-preset] table").first).to_be_visible()
-    expect(live.locator(".fixed-lists")).to_be_hidden()
-
-    def figures(scope):
-        return [" ".join(text.split()) for text in scope.locator("th a, td").all_text_contents()]
-
-    presets = live.locator("[name=preset]").all()
-    assert len(presets) > 3
-    for preset in presets:
-        preset.click()
-        expected = fixed.locator(f"[data-preset={preset.get_attribute('value')}] tbody")
-        assert figures(live.locator(".choices tbody tr:visible")) == figures(expected) != []
+def test_without_javascript_my_book_gives_the_weights_and_the_figures(visit, grid):
+    expect(visit("en/book.html").locator(".without-script")).to_be_hidden()
+    page = visit("en/book.html", java_script_enabled=False)
+    thriller = page.locator(".without-script .key > div", has_text="Thriller")
+    expect(thriller.locator(".tag:visible")).to_contain_text(["Pacing 5", "Conflict 5"])
+    shown = page.locator(".without-script td b:visible").all_inner_texts()
+    assert sorted(shown) == sorted(f"{c['levelled']:.1f}" for c in grid["cells"] if c["sound"])
 
 
 def test_the_picker_weighs_levelled_figures_and_its_address_is_shared(visit, grid, hosted):

@@ -27,17 +27,6 @@ def build(bench, *options):
     return bench.root / "site"
 
 
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-
-
-def fill(folder, **files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
-
-
 def test_an_empty_ledger_gives_an_honest_site_in_the_configurations_own_figures(
     bench, read, broken_links, override
 ):
@@ -81,7 +70,9 @@ def test_an_empty_ledger_gives_an_honest_site_in_the_configurations_own_figures(
     assert all(link.startswith(address) for _, link in broken_links(site, "[ea][nr]/*.html"))
 
 
-def test_the_same_data_gives_the_same_bytes_and_a_failed_build_leaves_them(ledger, override):
+def test_the_same_data_gives_the_same_bytes_and_a_failed_build_leaves_them(
+    ledger, override, contents
+):
     for beat in range(3):
         ledger.rated("a1", beat, b1=80 + beat, c1=70)
         ledger.rated("b1", beat, a1=60, c1=50 + beat)
@@ -192,7 +183,7 @@ def test_imported_ratings_stand_apart_and_show_the_harsh_judge(tmp_path, read, b
     assert broken_links(site, "ar/*.html") == set()
 
 
-def test_a_folder_that_is_not_our_site_is_refused(bench):
+def test_a_folder_that_is_not_our_site_is_refused(bench, contents):
     before = contents(bench.root)
     result = bench.command("build", "--out", bench.root)
     assert result.exit_code == 1
@@ -200,7 +191,7 @@ def test_a_folder_that_is_not_our_site_is_refused(bench):
     assert contents(bench.root) == before
 
 
-def test_a_swap_removes_our_old_pages_and_nothing_else(tmp_path):
+def test_a_swap_removes_our_old_pages_and_nothing_else(tmp_path, fill, contents):
     out = tmp_path / "out"
     swap_in(fill(tmp_path / "one", **{"en/a": "1", "en/b": "1", "de/a": "1"}), out)
     fill(out, **{"CNAME": "theirs", "en/notes": "theirs"})

@@ -7,7 +7,6 @@ from scenegrid.definition import load_definition
 from scenegrid.errors import UserError
 from scenegrid.project import Project, bundled
 from scenegrid.site.translations import (
-    check_translations,
     load_languages,
     methodology_sections,
     stale_sections,
@@ -77,7 +76,7 @@ def test_layout_comments_and_windows_habits_make_nothing_stale(project, override
 def test_a_new_english_section_or_figure_is_stale_and_no_mistake(project, override):
     override(project, "methodology/en.md", r"\Z", "\n## Thanks {#thanks}\n\nFor $words.\n")
     override(project, "methodology/en.md", r"(\{#bias\}\n)", r"\1\nIt is $baseline.\n")
-    check_translations(project)
+    load_languages(project)
     stale = {each.section for each in stale_sections(project) if each.language == "it"}
     assert {"bias", "thanks"} <= stale
 
@@ -102,7 +101,7 @@ def test_a_new_english_section_or_figure_is_stale_and_no_mistake(project, overri
 def test_a_mistake_names_its_file_and_place(project, override, name, pattern, replacement, message):
     path = override(project, name, pattern, replacement)
     with pytest.raises(UserError, match=message) as error:
-        check_translations(project)
+        load_languages(project)
     assert str(path) in str(error.value)
 
 
@@ -114,25 +113,25 @@ def test_a_new_language_needs_both_files_and_a_real_code(project):
 
     add("pt-BR", "locales", ".toml")
     with pytest.raises(UserError, match=r"methodology/pt-BR\.md"):
-        check_translations(project)
+        load_languages(project)
     add("pt-BR", "methodology", ".md")
     assert wording(project, "pt-BR").name == "Português (Brasil)"
     add("french", "locales", ".toml")
     add("french", "methodology", ".md")
     with pytest.raises(UserError, match="language's code"):
-        check_translations(project)
+        load_languages(project)
 
 
 def test_figures_follow_the_language_and_keep_their_direction(project):
     english, french, persian, arabic = (wording(project, c) for c in ("en", "fr", "fa", "ar"))
     assert english.number(1234.56, 1) == "1,234.6"
     assert english.signed(-0.04) == "0.0"
-    assert english.span(2, 2) == "2"
+    assert english.span((2, 2)) == "2"
     assert english.dollars(0.004) == "&lt; $0.01"
     assert french.number(79.375) == "79,375"
     assert persian.number(79.375) == '<bdi dir="ltr">۷۹٫۳۷۵</bdi>'
     assert arabic.signed(-0.42, 2) == '<bdi dir="ltr">−0.42</bdi>'
-    assert arabic.span(1, 3) == '<bdi dir="ltr">1–3</bdi>'
+    assert arabic.span((1, 3)) == '<bdi dir="ltr">1–3</bdi>'
     assert french.date(datetime(2027, 1, 2, 9, tzinfo=UTC)) == (
         '<time datetime="2027-01-02T09:00:00Z"><bdi>2 janvier 2027</bdi></time>'
     )

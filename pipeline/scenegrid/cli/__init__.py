@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from scenegrid.errors import UserError
+from scenegrid.errors import UserError, exit_on_sigterm
 from scenegrid.project import Project
 
 # Each is the `command` in the module of that name.
@@ -64,6 +64,7 @@ def main(ctx: click.Context, root: Path) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     ctx.obj = Project(root)
+    ctx.with_resource(exit_on_sigterm())
 
 
 for _module in _COMMANDS:

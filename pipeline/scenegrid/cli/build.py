@@ -19,13 +19,13 @@ def _address(_context: click.Context, _option: click.Parameter, url: str | None)
     "--out",
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Where to put the site.  [default: site, in the benchmark's folder]",
+    help="Where to put the site.  [default: site_dir in mkdocs.yml, or site]",
 )
 @click.option(
     "--site-url",
     metavar="URL",
     callback=_address,
-    help="The site's public address, in place of site_url in benchmark.toml.",
+    help="The site's public address, in place of site_url.",
 )
 @click.option("--preview", is_flag=True, help="Mark every page as a preview, not to be indexed.")
 @click.pass_obj
@@ -34,6 +34,5 @@ def command(project: Project, out: Path | None, site_url: str | None, preview: b
     from scenegrid.scoring.assemble import take_snapshot
     from scenegrid.site.build import build_site
 
-    out = out or project.root / "site"
-    build_site(take_snapshot(project), project, out, site_url=site_url, preview=preview)
-    click.echo(out / "index.html")
+    site = build_site(take_snapshot(project), project, out, site_url=site_url, preview=preview)
+    click.echo(site / "index.html")

@@ -16,7 +16,7 @@ def publish(project: Project, pages: Pages, allow_loss: bool) -> Section:
     count = snapshot.grid.observations
     with TemporaryDirectory(prefix="scenegrid-") as scratch:
         site = Path(scratch, "site")
-        build_site(snapshot, project, site, site_url=snapshot.benchmark.site_url or address)
+        build_site(snapshot, project, site, hosted_at=address)
         if not pages.publish(site, lambda live: check_loss(live, count, allow_loss)):
             return Section("Not published", ["The site of a later commit is up already."])
     return Section("Published", [f"The grid holds {count:,} observations.", address or TURN_ON])

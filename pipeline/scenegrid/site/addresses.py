@@ -1,10 +1,12 @@
 """Where pages live. Each language's pages share one folder, so a link is just a file name."""
 
 import re
+from functools import cache
 
 from scenegrid.definition.fields import key_of
 
 
+@cache
 def slug(name: str, source: str | None) -> str:
     """Safe as a file name and an id. The hash keeps apart names that differ in case or script."""
     readable = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:48].strip("-")

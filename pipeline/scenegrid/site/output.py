@@ -12,8 +12,7 @@ _MANIFEST = ".scenegrid-site"
 def require_ours(out: Path) -> None:
     if out.exists() and not (out / _MANIFEST).is_file() and any(out.iterdir()):
         raise UserError(
-            f"{out} is not empty, and is not a site that scenegrid built. "
-            "Name another folder with --out."
+            f"{out} is not empty, and is not a site that scenegrid built. Name another folder."
         )
 
 

@@ -1,85 +1,121 @@
-"""The site on this machine, built again whenever what it is made from changes."""
+"""The site on this machine, made again whenever what it is made from changes."""
 
+import os
 import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import Any
+from uuid import uuid4
 
+from mkdocs.commands.build import build
+from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.livereload import LiveReloadServer
+from watchdog.observers.polling import PollingObserverVFS
 
 from scenegrid.errors import UserError
-from scenegrid.project import Project
-from scenegrid.scoring.assemble import take_snapshot
-from scenegrid.site.build import build_site, rebuild_methodology
-from scenegrid.site.sources import source_files, source_folders
+from scenegrid.project import Project, bundled
+from scenegrid.site.build import configuration, plain_errors
 
-_POLL_SECONDS = 0.2
-
-_Fingerprint = dict[Path, tuple[int, int]]
+_SOURCES = {"data", "site_src", "pages", "mkdocs.yml"}
+_ERROR_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Error</title>
+<body><h1>The site can’t be built</h1><pre style="white-space:pre-wrap">{}</pre>
+<p>This page reloads when that is mended.</p></body></html>"""
 
 
 def serve_site(project: Project, port: int) -> None:
     """Serves on loopback until interrupted."""
-    with TemporaryDirectory(prefix="scenegrid-") as folder:
-        site = LiveSite(project, Path(folder, "site"))
-        server = _Server(
-            site.refresh_or_explain, "127.0.0.1", port, str(site.out), "/", _POLL_SECONDS
-        )
-        for watched in (project.data, *source_folders(project)):
-            server.watch(str(watched))
-        server.error_handler = site.error_page
+    url = f"http://127.0.0.1:{port}/"
+    with TemporaryDirectory(prefix="scenegrid-") as scratch, suppress(KeyboardInterrupt):
+        out = Path(scratch, "site")
+
+        def builder() -> None:
+            build(configuration(project, out, url), serve_url=url)
+
+        with plain_errors():
+            config = configuration(project, out, url)
+        config.plugins.on_startup(command="serve", dirty=False)
+        plain = LiveReloadServer(builder, "127.0.0.1", port, str(out))
+        server = config.plugins.on_serve(plain, config=config, builder=builder)
         try:
-            with suppress(KeyboardInterrupt):
-                server.serve()  # type: ignore[no-untyped-call]
-        except OSError as error:
-            raise UserError(f"Port {port}: {error.strerror}. Choose another with --port.") from None
+            with plain_errors():
+                build(config, serve_url=url)
+            server.serve()  # type: ignore[no-untyped-call]
         finally:
             server.shutdown()
+            config.plugins.on_shutdown()
 
 
-class _Server(LiveReloadServer):
+class LiveServer(LiveReloadServer):
+    """Takes the place of MkDocs's own server, which stalls every request after a failed build."""
+
+    def __init__(
+        self, plain: LiveReloadServer, config: MkDocsConfig, render: Callable[[str], str | None]
+    ) -> None:
+        plain.server_close()
+        host, port = plain.server_address[:2]
+        super().__init__(self._rebuild, str(host), port, plain.root, plain.mount_path)
+        self._build, self._render, self._building = plain.builder, render, Lock()
+        self._error: str | None = None
+        self.error_handler = lambda _: Path(self.root, "404.html").read_bytes()
+        project = os.path.dirname(config.config_file_path)  # noqa: PTH120
+
+        # Watching the project itself finds a site_src/ that is made later.
+        def sources(folder: str | None) -> Iterator[os.DirEntry[str]]:
+            return (e for e in os.scandir(folder) if folder != project or e.name in _SOURCES)
+
+        self.observer = PollingObserverVFS(os.stat, sources, polling_interval=0.2)  # type: ignore[assignment]
+        others = bundled("site_src"), config.docs_dir, config.theme.custom_dir, *config.watch
+        for path in filter(None, (project, *others)):
+            self.watch(str(path))
+
+    def server_bind(self) -> None:
+        try:
+            super().server_bind()
+        except OSError as error:
+            raise UserError(f"{self.url}: {error.strerror}. Choose another --port.") from None
+
     def server_activate(self) -> None:
-        """The address is given only once the port is ours."""
         super().server_activate()
         print(f"Serving {self.url} until you press Ctrl-C.", file=sys.stderr, flush=True)
 
-
-class LiveSite:
-    """A built site that does only the work that an edit calls for."""
-
-    def __init__(self, project: Project, out: Path) -> None:
-        self.project = project
-        self.out = out
-        self._seen = self._fingerprint()
-        self._snapshot = take_snapshot(project)
-        build_site(self._snapshot, project, out)
-
-    def refresh(self) -> None:
-        now = self._fingerprint()
-        changed = {path for path, _ in now.items() ^ self._seen.items()}
-        if any(path.is_relative_to(self.project.data) for path in changed):
-            self._snapshot = take_snapshot(self.project)
-        if all(path.match("site_src/methodology/*.md") for path in changed):
-            rebuild_methodology(self._snapshot, self.project, self.out)
-        else:
-            build_site(self._snapshot, self.project, self.out)
-        self._seen = now
-
-    def refresh_or_explain(self) -> None:
-        """An error that reached the server would hold up every request until it was mended."""
+    def serve_request(self, environ: Any, start_response: Any) -> Iterable[bytes]:
+        address = environ["PATH_INFO"].removeprefix(self.mount_path)
+        address += "index.html" if not address or address.endswith("/") else ""
+        html = None
+        if address.endswith(".html"):
+            with self._building:
+                error = self._error
+                try:
+                    with plain_errors():
+                        html = None if error else self._render(address)
+                except Exception as failure:
+                    error = _report(failure)
+            html = _ERROR_PAGE.format(escape(error)) if error else html
+        if html is None:
+            return super().serve_request(environ, start_response)
+        # MkDocs adds the script that reloads a page to what it reads from a file.
+        file = Path(self.root, f".{uuid4()}.html")
+        file.write_text(html, encoding="utf-8")
         try:
-            self.refresh()
-        except (UserError, OSError) as error:
-            print(
-                f"Error: {error}\nStill serving the last good build.", file=sys.stderr, flush=True
-            )
+            elsewhere = environ | {"PATH_INFO": self.mount_path + file.name}
+            return super().serve_request(elsewhere, start_response)
+        finally:
+            file.unlink(missing_ok=True)
 
-    def error_page(self, status: int) -> bytes | None:
-        """It is served at any depth, so its links need the root as their base."""
-        page = (self.out / "404.html").read_bytes().replace(b"<head>", b'<head><base href="/">', 1)
-        return page if status == 404 else None
+    def _rebuild(self) -> None:
+        with self._building:
+            try:
+                with plain_errors():
+                    self._build()
+                self._error = None
+            except Exception as failure:
+                self._error = _report(failure)
 
-    def _fingerprint(self) -> _Fingerprint:
-        data = (self.project.data.rglob(pattern) for pattern in ("*.toml", "*.jsonl"))
-        paths = [*source_files(self.project).values(), *(path for each in data for path in each)]
-        return {path: (stat.st_mtime_ns, stat.st_size) for path in paths if (stat := path.stat())}
+
+def _report(error: Exception) -> str:
+    print(f"Error: {error}", file=sys.stderr, flush=True)
+    return str(error)

@@ -4,40 +4,26 @@ import re
 import shlex
 import traceback
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
 
 from jinja2 import (
     Environment,
-    FileSystemBytecodeCache,
     FileSystemLoader,
+    MemcachedBytecodeCache,
     StrictUndefined,
-    TemplateError,
     pass_context,
 )
 from jinja2.debug import rewrite_traceback_stack
 
-from scenegrid.definition.fields import key_of
-from scenegrid.definition.prompts import stage
 from scenegrid.errors import UserError
-from scenegrid.scoring.snapshot import BeatPage, Draft
-from scenegrid.site import addresses, book
-from scenegrid.site.charts import Scale
-from scenegrid.site.edition import Edition
-from scenegrid.site.translations import ENGLISH
-from scenegrid.site.wording import Wording, in_english, isolated, timestamp
+from scenegrid.project import Project
+from scenegrid.site import addresses, charts
+from scenegrid.site.pages import Page
+from scenegrid.site.sources import source_folders
+from scenegrid.site.wording import FILTERS, Wording, in_english, isolated, timestamp
 
-_WORDING_FILTERS = (
-    "number",
-    "signed",
-    "percent",
-    "dollars",
-    "date",
-    "listing",
-    "axis_name",
-    "axis_rates",
-)
 # XML forbids these, and they would make a feed unreadable.
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _TEX = {
@@ -46,42 +32,34 @@ _TEX = {
     **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
 }
 
+# Each template is compiled once for all languages, and again only when its text changes.
+_code: dict[str, bytes] = {}
+_COMPILED = MemcachedBytecodeCache(SimpleNamespace(get=_code.get, set=_code.__setitem__))
 
-def environment(edition: Edition, code: str, compiled: Path | None = None) -> Environment:
-    """Languages that name the same `compiled` folder share the work of compiling templates."""
-    languages = edition.languages
-    wordings = {name: Wording(language, languages[ENGLISH]) for name, language in languages.items()}
-    words, snapshot = wordings[code], edition.snapshot
+
+def environment(
+    project: Project, words: Wording, wordings: list[Wording], values: dict[str, object]
+) -> Environment:
+    """For one language."""
+    folders = [path / "templates" for path in source_folders(project)]
     jinja = Environment(
-        loader=FileSystemLoader([path / "templates" for path in edition.folders], "utf-8-sig"),
+        loader=FileSystemLoader(folders, "utf-8-sig"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        bytecode_cache=FileSystemBytecodeCache(str(compiled)) if compiled else None,
+        bytecode_cache=_COMPILED,
     )
-    jinja.globals.update(
-        edition=edition,
-        snapshot=snapshot,
-        benchmark=snapshot.benchmark,
-        grid=snapshot.grid,
-        words=words,
-        wordings=sorted(wordings.values(), key=lambda other: (other.code != ENGLISH, other.name)),
-        t=words.t,
-        span=words.span,
-        slug=addresses.slug,
-        beat_page=addresses.beat_page,
-        blind_order=_blind_order,
-        stage=stage,
-        book=book,
-        Scale=Scale,
-    )
+    jinja.globals.update(values, words=words, wordings=wordings, t=words.t)
     jinja.filters.update(
-        {name: _at_render_time(getattr(words, name)) for name in _WORDING_FILTERS},
+        {name: _at_render_time(getattr(words, name)) for name in FILTERS},
         name=isolated,
         english=in_english,
         timestamp=timestamp,
+        along=charts.along,
+        slug=addresses.slug,
+        beat_page=addresses.beat_page,
         shell=shlex.quote,
         tex=lambda text: text.translate(str.maketrans(_TEX)),
         urn=lambda text: uuid.uuid5(uuid.NAMESPACE_URL, text).urn,
@@ -94,28 +72,31 @@ def _at_render_time(wording: Callable[..., str]) -> Callable[..., str]:
     return pass_context(lambda _context, *values: wording(*values))
 
 
-def _blind_order(beat: BeatPage) -> list[Draft]:
-    """An order that differs from beat to beat, and so gives no writer away."""
-    return sorted(beat.drafts, key=lambda draft: key_of(beat.id, draft.model))
+def render_parts(jinja: Environment, page: Page, **place: object) -> dict[str, str]:
+    """What the theme puts into Material's page."""
+    body: Any = jinja.get_template(page.template).make_module(page.values | place)
+    if not (hasattr(body, "title") and hasattr(body, "description")):
+        raise UserError(f"site_src/templates/{page.template}: must set title and description.")
+    frame: Any = jinja.get_template("parts/frame.html").module
+    parts = {
+        "head": frame.head(page, place["root"], body.title, body.description),
+        "header": frame.header(page, place["root"], place["menu"]),
+        "body": body,
+        "footer": frame.footer(page),
+    }
+    return {name: printable(part) for name, part in parts.items()}
 
 
 def printable(text: object) -> str:
     return _CONTROL_CHARACTERS.sub("\ufffd", str(text))
 
 
-@contextmanager
-def template_mistakes(edition: Edition) -> Iterator[None]:
-    """Turns a mistake in a template into a message that names its file and line."""
-    try:
-        yield
-    except (TemplateError, KeyError, UnicodeDecodeError) as error:
-        templates = {path.resolve() for path in edition.files.values()}
-        frames = traceback.extract_tb(rewrite_traceback_stack().__traceback__)
-        places = [
-            f"{frame.filename}: line {frame.lineno}"
-            for frame in frames
-            if Path(frame.filename).resolve() in templates
-        ]
-        place = places[-1] if places else "site_src/templates"
-        problem = f"there is no string {error}" if isinstance(error, KeyError) else error
-        raise UserError(f"{place}: {problem}") from error
+def explain(error: Exception) -> UserError | None:
+    """The maintainer's mistake behind the error that is being handled, if there is one."""
+    for cause in (error, error.__cause__):
+        if isinstance(cause, UserError):
+            return cause
+    for frame in reversed(traceback.extract_tb(rewrite_traceback_stack().__traceback__)):
+        if not frame.filename.endswith((".py", ">")):
+            return UserError(f"{frame.filename}: line {frame.lineno}: {error}")
+    return None

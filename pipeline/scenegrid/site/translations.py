@@ -8,6 +8,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from babel.localedata import exists
+
 from scenegrid.errors import UserError
 from scenegrid.project import Project, bundled
 from scenegrid.site.sources import read_text, read_toml, source_files
@@ -15,10 +17,9 @@ from scenegrid.site.sources import read_text, read_toml, source_files
 ENGLISH = "en"
 
 # What a methodology page may ask of the configuration.
-_FIGURES = {
-    *("words", "beats", "baseline", "prior", "provisional_under", "formula", "example"),
-    *("axes_heading", "craft_axes", "content_axes", "judges"),
-}
+BLOCKS = ("formula", "craft_axes", "content_axes")
+_NUMBERS = ("words", "beats", "baseline", "prior", "provisional_under", "example")
+_FIGURES = {*BLOCKS, *_NUMBERS, "axes_heading", "judges"}
 # These depend on the benchmark, and fall back to its own words.
 _OPTIONAL = ("axes.", "presets.")
 
@@ -94,11 +95,6 @@ def load_languages(project: Project) -> dict[str, Language]:
     return languages
 
 
-def check_translations(project: Project) -> None:
-    """Raises UserError for a missing string or placeholder. A stale section is no mistake."""
-    load_languages(project)
-
-
 def stale_sections(project: Project) -> list[StaleSection]:
     """Translated sections that are absent, or were made from an earlier English text."""
     languages = load_languages(project)
@@ -147,8 +143,6 @@ def _read_sections(path: Path) -> dict[str, Section]:
 
 
 def _check_code(code: str, path: Path) -> None:
-    from babel.localedata import exists
-
     if not exists(code.replace("-", "_")):
         raise UserError(f"{path}: name the file by its language's code, such as de or pt-BR.")
 

@@ -19,6 +19,12 @@ _DIGITS = {"arab": "٠١٢٣٤٥٦٧٨٩٪", "arabext": "۰۱۲۳۴۵۶۷۸۹٪"
 _WESTERN = "0123456789%"
 _DIRECTION_MARKS = "\u200e\u200f\u061c"
 
+# The methods that templates use as filters.
+FILTERS = (
+    *("number", "signed", "span", "percent", "dollars", "date", "listing"),
+    *("label", "axis_name", "axis_rates"),
+)
+
 
 @lru_cache(maxsize=4096)
 def isolated(name: str) -> Markup:
@@ -47,23 +53,18 @@ class Wording:
         name = self._locale.display_name or self.code
         self.name = name[0].upper() + name[1:]
         # The same few hundred figures and labels fill every page.
-        self._decimal = cache(self._format_decimal)
-        self._isolated_figure = cache(self._left_to_right)
-        self._template = cache(lambda text: Template(escape(text)))
-        self._plain = cache(self._fill)
-        self.axis_name = cache(self._axis_name)
+        self.t = lru_cache(maxsize=None, typed=True)(self._t)  # typed, or text could pass as HTML
+        self.number, self.axis_name = cache(self._number), cache(self._axis_name)
 
-    def t(self, key: str, count: float | None = None, **values: object) -> Markup:
-        return self._fill(key, count, **values) if values else self._plain(key, count)
-
-    def _fill(self, key: str, count: float | None, **values: object) -> Markup:
-        forms = self._strings[key]
+    def _t(self, key: str, count: float | None = None, **values: object) -> Markup:
+        if not (forms := self._strings.get(key)):
+            raise LookupError(f'there is no string "{key}"')
         form = forms["other"]
         if count is not None:
             form = forms.get(f"{count:g}") or forms.get(self._locale.plural_form(count), form)
             values["count"] = self.number(count)
         escaped = {name: escape(value) for name, value in values.items()}
-        return Markup(self._template(form).substitute(escaped))
+        return Markup(Template(escape(form)).substitute(escaped))
 
     def label(self, key: str, otherwise: str) -> Markup:
         """A string that a language may lack, because a maintainer chose the thing that it names."""
@@ -78,27 +79,28 @@ class Wording:
             return in_english(axis.rates)
         return self.label(key, axis.rates)
 
-    def number(self, value: float, places: int | None = None) -> Markup:
+    def _number(self, value: float, places: int | None = None) -> Markup:
         """With `places` decimals, or else with as many as it needs, up to three."""
-        return self._isolated_figure(self._decimal(value, places))
+        return self._figure(self._decimal(value, places))
 
     def signed(self, value: float, places: int = 1) -> Markup:
-        return self._left_to_right(self._decimal(value, places, True))
+        return self._figure(self._decimal(value, places, signed=True))
 
-    def span(self, low: float, high: float, places: int | None = None) -> Markup:
-        ends = [self._decimal(end, places, low < 0) for end in (low, high)]
-        dash = " … " if low < 0 else "–"
-        return self._left_to_right(dash.join(dict.fromkeys(ends)))
+    def span(self, interval: tuple[float, float], places: int | None = None) -> Markup:
+        signed = interval[0] < 0
+        ends = dict.fromkeys(self._decimal(end, places, signed) for end in interval)
+        return self._figure((" … " if signed else "–").join(ends))
 
     def percent(self, share: float) -> Markup:
-        text = format_percent(share, locale=self._locale, numbering_system=self.numbering)
-        return self._left_to_right(text.translate(self._digits))
+        return self._figure(
+            format_percent(share, None, self._locale, numbering_system=self.numbering)
+        )
 
     def dollars(self, amount: float) -> Markup:
         # A cost under a cent is not nothing.
         sign, shown = ("< ", 0.01) if 0 < amount < 0.01 else ("", amount)
         text = format_currency(shown, "USD", locale=self._locale, numbering_system=self.numbering)
-        return self._left_to_right(sign + text.translate(self._digits))
+        return self._figure(sign + text)
 
     def date(self, time: datetime) -> Markup:
         text = format_date(time.astimezone(UTC), "long", self._locale).translate(self._digits)
@@ -107,14 +109,13 @@ class Wording:
     def listing(self, items: Iterable[object]) -> Markup:
         return Markup(format_list([escape(item) for item in items], locale=self._locale))
 
-    def _format_decimal(self, value: float, places: int | None, signed: bool = False) -> str:
+    def _decimal(self, value: float, places: int | None, signed: bool = False) -> str:
         rounded = round(value, 3 if places is None else places)
         pattern = "#,##0.###" if places is None else f"#,##0.{'0' * places}".rstrip(".")
         text = format_decimal(abs(rounded), pattern, self._locale, numbering_system=self.numbering)
-        sign = "−" if rounded < 0 else "+" if signed and rounded else ""
-        return sign + text.translate(self._digits)
+        return ("−" if rounded < 0 else "+" if signed and rounded else "") + text
 
-    def _left_to_right(self, text: str) -> Markup:
-        if self.direction == "ltr":
-            return escape(text)
-        return Markup(f'<bdi dir="ltr">{escape(text)}</bdi>')
+    def _figure(self, text: str) -> Markup:
+        """In the language's own digits, and left to right in any sentence."""
+        form = "{}" if self.direction == "ltr" else '<bdi dir="ltr">{}</bdi>'
+        return Markup(form).format(text.translate(self._digits))

@@ -1,1 +1,0 @@
-{#- Empty, so that MkDocs writes none: the languages share the one at the root. -#}

@@ -1,0 +1,179 @@
+"""The site as an MkDocs project: its mkdocs.yml, its own pages, and MkDocs's own commands."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from click.testing import CliRunner
+from mkdocs.__main__ import cli
+
+from bench import CHECKOUT, Bench, scenegrid
+from handwritten import Handwritten
+
+LANGUAGES = ["en", "fr", "it", "es", "fa", "ar"]
+SETTINGS = """
+site_name: Tales & <Grids>
+site_url: https://example.org/tales
+repo_url: https://example.org/tales.git
+copyright: © <a href="https://example.org/">The Press</a>
+docs_dir: pages
+site_dir: public
+extra_css: [extra.css]
+extra_javascript: [extra.js]
+markdown_extensions: [admonition, pymdownx.magiclink]
+theme:
+  name: material
+  font: false
+  custom_dir: overrides
+  logo: logo.svg
+  palette: {scheme: slate, primary: teal}
+plugins: [scenegrid]
+nav:
+  - Home: index.md
+  - More: [about.md, judges.md, Notes: notes/first.md]
+  - Press: https://example.org/press
+"""
+FILES = {
+    "mkdocs.yml": SETTINGS,
+    "pages/about.md": "# About us\n\n!!! note\n    [Figures](data/grid.csv) ![](logo.svg)",
+    "pages/about.fr.md": "# À propos\n\nLa [méthode](methodology.md#bias).",
+    "pages/notes/first.md": "Back to [the judges](../judges.md).",
+    "pages/extra.css": "p {}",
+    "pages/extra.js": ";",
+    "pages/logo.svg": "<svg/>",
+    "overrides/main.html": '{% extends "base.html" %}{% block announce %}News!{% endblock %}',
+}
+
+
+def mkdocs(root, *arguments):
+    """In this process, to spare its start. The installed command is tried in test_install.py."""
+    result = CliRunner().invoke(cli, ["build", "-f", *map(str, (root / "mkdocs.yml", *arguments))])
+    return result.exit_code, result.output
+
+
+def menu(page):
+    return page.html.partition('class="menu"')[2].partition("</nav>")[0]
+
+
+@pytest.fixture(scope="module")
+def customised(tmp_path_factory, fill):
+    ledger = Handwritten(tmp_path_factory.mktemp("mkdocs"), models=("a1", "www.example.org"))
+    ledger.save()
+    fill(ledger.root, **FILES)
+    assert mkdocs(ledger.root, "--strict")[0] == 0
+    return ledger.root / "public"
+
+
+def test_the_projects_settings_reach_every_kind_of_page(customised, read):
+    for name, root in [("ar/index.html", "../"), ("en/notes/first.html", "../../")]:
+        page = read(customised / name)
+        assert "· Tales &amp; &lt;Grids&gt;</title>" in page.html
+        assert page.find("link", rel="canonical", href=f"https://example.org/tales/{name}")
+        assert page.find("a", href="https://example.org/tales.git")
+        assert page.find("link", rel="stylesheet")[-1]["href"] == f"{root}extra.css"
+        assert page.find("script", src=f"{root}extra.js")
+        assert page.find("img", src=f"{root}logo.svg")
+        assert page.find("body", **{"data-md-color-primary": "teal"})
+        assert "color-scheme: dark" in page.html
+        assert "News!" in page.text
+        assert "© The Press" in page.text
+    assert read(customised / "index.html").find("link", href="extra.css")
+    assert "https://example.org/tales/fa/about.html" in (customised / "sitemap.xml").read_text()
+
+
+def test_own_pages_are_in_every_edition_in_the_order_of_nav(customised, read, broken_links):
+    def entries(code):
+        return menu(read(customised / code / "beats.html")).split("<a ")[1:]
+
+    home, about, judges, notes, press = entries("en")
+    assert "Home" in home and "About us" in about and "Judges" in judges and "Notes" in notes
+    assert 'href="https://example.org/press"' in press
+    home, about, *_ = entries("fr")
+    assert "Grille" in home and "À propos" in about
+
+    arabic = read(customised / "ar/about.html")
+    assert arabic.find("article", lang="en") and arabic.find("body", dir="rtl")
+    assert arabic.find("div", **{"class": "admonition note"})
+    assert arabic.find("a", href="../data/grid.csv")
+    assert not read(customised / "fr/about.html").find("article", lang="en")
+    assert read(customised / "fa/notes/first.html").find("h1")
+    broken = {link for _, link in broken_links(customised, "[af][ra]/**/*.html")}
+    assert all(link.startswith("https://example.org/") for link in broken)
+
+
+def test_a_markdown_extension_never_acts_on_a_name(customised, read):
+    page = read(customised / "en/methodology.html")
+    assert "www.example.org" in page.text
+    assert not [a for a in page.find("a") if "www.example.org" in a["href"]]
+
+
+def test_both_commands_build_a_new_project_alike_and_spare_other_files(tmp_path, read, contents):
+    assert scenegrid("init", tmp_path).exit_code == 0
+    shutil.rmtree(tmp_path / "data/beats")
+    shutil.copytree(Bench(tmp_path / "small").project.data / "beats", tmp_path / "data/beats")
+    (tmp_path / "pages/about.md").write_text("# About\n")
+    assert scenegrid("-C", tmp_path, "build").exit_code == 0
+    site = tmp_path / "site"
+    for code in LANGUAGES:
+        entries = menu(read(site / code / "index.html"))
+        assert entries.count("<a ") == 9 and 'href="about.html"' in entries
+
+    (site / "CNAME").write_text("example.org")
+    before = contents(tmp_path)
+    assert mkdocs(tmp_path, "--strict")[0] == 0
+    status, said = mkdocs(tmp_path, "-d", tmp_path / "data")
+    assert status == 1 and "not a site that scenegrid built" in said
+    assert contents(tmp_path) == before
+
+    before = contents(site)
+    (tmp_path / "pages/about.md").write_text("# About\n\n[Lost](nowhere.md)")
+    assert mkdocs(tmp_path)[0] == 1
+    assert contents(site) == before
+    assert not list(tmp_path.glob(".scenegrid*"))
+
+
+def test_this_repository_is_a_site_and_its_manual_is_no_part_of_it(tmp_path):
+    assert mkdocs(CHECKOUT, "--strict", "-d", tmp_path / "site")[0] == 0
+    names = {path.name for path in (tmp_path / "site").rglob("*")}
+    assert {*LANGUAGES, "grid.json"} <= names
+    assert not {"hosting.html", "demo-grid.png"} & names
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("mkdocs.yml", "plugins: [scenegrid", "error parsing the configuration"),
+        ("mkdocs.yml", "plugins: [scenegrid]\ndocs_dir: pages", "site_name"),
+        ("mkdocs.yml", "site_name: x\nplugins: [scenegrid]\ndocs_dir: pages", "must be material"),
+        ("pages/README.md", "Hello", "README.md is in the way of en/index.html"),
+        ("pages/about.md", "[Lost](nowhere.md)", "nowhere.md"),
+    ],
+)
+def test_a_mistake_is_explained(bench, fill, name, text, message):
+    settings = (CHECKOUT / "mkdocs.yml").read_text(encoding="utf-8")
+    fill(bench.root, **{"mkdocs.yml": settings, "pages/.gitkeep": "", name: text})
+    result = bench.command("build")
+    assert result.exit_code == 1
+    assert message in result.stderr
+
+
+def test_the_mkdocs_yml_of_some_other_site_is_left_alone(bench, fill):
+    fill(bench.root, **{"mkdocs.yml": "site_name: scenegrid", "docs/private.md": "Ours."})
+    result = bench.command("build")
+    assert result.exit_code == 0
+    assert "does not list scenegrid" in result.stderr
+    assert not list((bench.root / "site").rglob("private*"))
+
+
+def test_sigterm_during_a_build_leaves_nothing_behind(demo_project, tmp_path):
+    main = "from scenegrid.cli import main; main()"
+    arguments = "-C", demo_project.root, "build", "--out", tmp_path / "site"
+    with subprocess.Popen([sys.executable, "-c", main, *arguments]) as build:
+        while build.poll() is None and not any(tmp_path.iterdir()):
+            time.sleep(0.01)
+        build.send_signal(signal.SIGTERM)
+    assert build.returncode == 143
+    assert not any(tmp_path.iterdir())
