@@ -1,11 +1,13 @@
 """What the commands show a person at a terminal."""
 
+import re
 import socket
 
 import click
 import pytest
 
 from bench import scenegrid, three_makers
+from scenegrid.project import bundled
 
 
 def test_help_cuts_no_summary_short_and_a_typo_gets_a_suggestion():
@@ -57,3 +59,59 @@ def test_serve_gives_no_address_when_the_port_is_taken(bench):
     assert result.exit_code == 1
     assert "--port" in result.stderr
     assert "Serving" not in result.stderr
+
+
+def test_one_line_changes_a_string_or_turns_a_language_off(bench, fill, read):
+    locales = {
+        "fr.toml": '[grid]\ntitle = "Qui écrit <le mieux> ?"\ntitel = "Oups"',
+        "es.toml": "enabled = false",
+        "de.toml": 'nav.index = "Raster"',
+    }
+    fill(bench.root / "site_src/locales", **locales)
+    fill(bench.root / "site_src/methodology", **{"de.md": "# Methode {#opening}"})
+    assert bench.command("build").exit_code == 0
+    site = bench.root / "site"
+    french = read(site / "fr/index.html")
+    assert "Qui écrit <le mieux> ?" in french.text and "Méthodologie" in french.text
+    assert not (site / "es").exists()
+    assert not french.find("a", hreflang="es") + read(site / "index.html").find("a", hreflang="es")
+    assert "Raster My book" in read(site / "de/index.html").text
+
+    result = bench.command("check")
+    assert result.exit_code == 0
+    assert "fr.toml has these, which no shipped page uses: grid.titel." in result.stdout
+    assert re.search(r"de.toml lacks these, .* nav.book, ", result.stdout)
+
+
+def test_check_names_an_axis_until_it_is_translated(bench, fill):
+    assert "untranslated" not in bench.command("check").stdout
+    axis = '[[axis]]\nid = "dread"\nfamily = "content"\nrates = "Unease."\nbands.70 = "Some."\n\n'
+    bench.edit("benchmark.toml", "[[axis]]", f"{axis}[[axis]]")
+    bench.edit("benchmark.toml", "Action, and bodies", "Motion, and bodies")
+    for code, rates in [("en", "Unease."), ("fr", "Le malaise.")]:
+        strings = f'axes.dread = {{ name = "Angst", rates = "{rates}" }}'
+        fill(bench.root / "site_src/locales", **{f"{code}.toml": strings})
+    result = bench.command("check")
+    assert result.exit_code == 0
+    assert '"dread" is untranslated in ar, es, fa, it.' in result.stdout
+    assert '"physicality" is untranslated in ar, es, fa, fr, it.' in result.stdout
+
+
+def test_copy_lists_the_shipped_files_copies_one_and_replaces_none(bench):
+    names = bench.command("copy").stdout.splitlines()
+    assert {"mkdocs.yml", "locales/fa.toml", "templates/parts/frame.html"} <= set(names)
+    wrong = bench.command("copy", "../data/benchmark.toml")
+    assert wrong.exit_code == 1
+    assert all(name in wrong.stderr for name in names)
+
+    path = bench.root / "site_src/methodology/en.md"
+    assert bench.command("copy", "methodology/en.md").stdout == f"{path}\n"
+    assert path.read_bytes() == bundled("site_src/methodology/en.md").read_bytes()
+    path.write_text("# Ours {#opening}")
+    assert bench.command("copy", "site_src/methodology/en.md").exit_code == 1
+    assert path.read_text() == "# Ours {#opening}"
+
+    assert bench.command("copy", "mkdocs.yml").exit_code == 0
+    (bench.root / "pages/about.md").write_text("# About")
+    assert bench.command("build").exit_code == 0
+    assert (bench.root / "site/it/about.html").exists()

@@ -84,8 +84,8 @@ def test_a_new_english_section_or_figure_is_stale_and_no_mistake(project, overri
 @pytest.mark.parametrize(
     ("name", "pattern", "replacement", "message"),
     [
-        ("locales/fr.toml", r"(?m)^skip = .*", "", "site.skip: is missing"),
-        ("locales/en.toml", r"(?m)^skip = .*", "", "site.skip: is missing"),
+        ("locales/en.toml", r"\A", "enabled = false\n", "English can't be turned off"),
+        ("locales/fr.toml", r"\A", 'enabled = "false"\n', "must be true or false"),
         ("locales/fr.toml", r"(?m)^skip = .*", 'skip = ""', "site.skip: must be text"),
         ("locales/fr.toml", r"(?m)^skip = .*", 'skip = "$x"', r"\$x means nothing"),
         ("locales/fr.toml", r"(?m)^skip = .*", 'skip = "5 $"', r"lone \$"),

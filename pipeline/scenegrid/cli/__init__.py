@@ -25,6 +25,7 @@ _COMMANDS = (
     "diff",
     "build",
     "serve",
+    "copy",
     "ci",
 )
 

@@ -16,7 +16,7 @@ def command(project: Project) -> None:
     from scenegrid.ledger.read import ledger_files
     from scenegrid.measure.plan import require_a_panel
     from scenegrid.site.book import read_presets
-    from scenegrid.site.translations import stale_sections
+    from scenegrid.site.translations import gaps, stale_sections
 
     definition = load_definition(project)
     axes = definition.benchmark.axes
@@ -34,7 +34,8 @@ def command(project: Project) -> None:
     records = sum(1 for path in files for _ in read_records(path))
     click.echo(f"Ledger: {counted(records, 'record')} in {counted(len(files), 'file')}.")
     read_presets(project, axes)
-    stale = stale_sections(project)
-    click.echo(f"Translations: complete; sections behind the English: {len(stale)}.")
-    for section in stale:
-        click.echo(f"  {section}")
+    stale, notices = stale_sections(project), list(gaps(project, axes))
+    state = counted(len(notices), "notice") if notices else "complete"
+    click.echo(f"Translations: {state}; sections behind the English: {len(stale)}.")
+    for notice in (*notices, *stale):
+        click.echo(f"  {notice}")

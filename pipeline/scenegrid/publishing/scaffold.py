@@ -11,7 +11,6 @@ from scenegrid.publishing.source import Source
 INSTALL_ACTION = ".github/actions/install/action.yml"
 _WORKFLOWS = [f".github/workflows/{name}.yml" for name in ("refresh", "publish", "preview")]
 _SETTINGS = "data/benchmark.toml"
-_SITE = "mkdocs.yml"
 
 # `{data}` is the way from the file to data/.
 _GIT_SETTINGS = {
@@ -47,15 +46,23 @@ def _files(folder: Path, source: Source | None) -> dict[str, str]:
         else:
             files[name] = text.format(data="/data")
     beats = [f"data/beats/{path.name}" for path in sorted(bundled("data/beats").glob("*.toml"))]
-    # MkDocs needs the folder of pages to exist, and git keeps no empty one.
-    files["pages/.gitkeep"] = ""
+    files |= mkdocs_files()
     # The settings come last, so that a scaffold that was cut short can be finished.
-    for name in (INSTALL_ACTION, *_WORKFLOWS, _SITE, *beats, "data/models.toml", _SETTINGS):
+    for name in (INSTALL_ACTION, *_WORKFLOWS, *beats, "data/models.toml", _SETTINGS):
         files[name] = bundled(name).read_text(encoding="utf-8")
     files[INSTALL_ACTION] = files[INSTALL_ACTION].replace(
         'SCENEGRID_SOURCE: "."', f'SCENEGRID_SOURCE: "{source or ""}"'
     )
-    # The addresses of the benchmark that was shipped are not those of the new one.
-    for name in (_SETTINGS, _SITE):
-        files[name] = re.sub(r"(?m)^(?=(site_url|repository|repo_url)\s*[=:])", "# ", files[name])
+    files[_SETTINGS] = _without_addresses(files[_SETTINGS])
     return files
+
+
+def mkdocs_files() -> dict[str, str]:
+    settings = _without_addresses(bundled("mkdocs.yml").read_text(encoding="utf-8"))
+    # MkDocs needs the folder of pages to exist, and git keeps no empty one.
+    return {"mkdocs.yml": settings, "pages/.gitkeep": ""}
+
+
+def _without_addresses(settings: str) -> str:
+    """The addresses of the benchmark that was shipped are not those of a new one."""
+    return re.sub(r"(?m)^(?=(site_url|repository|repo_url)\s*[=:])", "# ", settings)

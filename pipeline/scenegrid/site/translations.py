@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -10,9 +10,10 @@ from typing import Any
 
 from babel.localedata import exists
 
+from scenegrid.definition import Axis
 from scenegrid.errors import UserError
 from scenegrid.project import Project, bundled
-from scenegrid.site.sources import read_text, read_toml, source_files
+from scenegrid.site.sources import read_text, read_toml, source_files, source_folders
 
 ENGLISH = "en"
 
@@ -51,6 +52,11 @@ class Language:
     sections: dict[str, Section]
     methodology: Path
 
+    def translates(self, axis: Axis, english: "Language") -> bool:
+        """Whether it says what the axis rates, in a translation of benchmark.toml's words."""
+        key = f"axes.{axis.id}.rates"
+        return key in self.strings and english.strings.get(key) == {"other": axis.rates}
+
     def is_stale(self, section: str, english: "Language") -> bool:
         ours = self.sections.get(section)
         return self.code != ENGLISH and (
@@ -73,26 +79,57 @@ class StaleSection:
 
 
 def load_languages(project: Project) -> dict[str, Language]:
-    """Every language that has a file in locales/, English first. Raises UserError at a mistake."""
+    """Every language that is turned on, English first. Raises UserError at a mistake."""
     locales = {path.stem: path for path in source_files(project, "locales/*.toml").values()}
     pages = {path.stem: path for path in source_files(project, "methodology/*.md").values()}
-    shipped = _read_strings(bundled("site_src") / "locales" / f"{ENGLISH}.toml")
-    expected = _read_strings(locales[ENGLISH]) | shipped
+    shipped = _shipped_english()
     languages: dict[str, Language] = {}
     for code in sorted(locales | pages, key=lambda code: (code != ENGLISH, code)):
+        path = (pages | locales)[code]
+        if code in locales and read_toml(path).get("enabled") is False:
+            if code == ENGLISH:
+                raise UserError(f"{path}: English can't be turned off, as translations link to it.")
+            continue
         if code not in pages or code not in locales:
             raise UserError(
-                f"{(locales | pages)[code]}: a language needs both site_src/locales/{code}.toml "
+                f"{path}: a language needs both site_src/locales/{code}.toml "
                 f"and site_src/methodology/{code}.md."
             )
-        language = Language(
-            code, _read_strings(locales[code]), _read_sections(pages[code]), pages[code]
-        )
-        languages[code] = language
-        _check_code(code, locales[code])
-        _check_strings(language, expected, locales[code])
-        _check_sections(language, languages[ENGLISH])
+        if not exists(code.replace("-", "_")):
+            raise UserError(f"{path}: name the file by its language's code, such as de or pt-BR.")
+        english = languages[ENGLISH].strings | shipped if languages else shipped
+        strings: dict[str, Forms] = {}
+        for folder in reversed(source_folders(project)):
+            if (layer := folder / "locales" / path.name).exists():
+                strings |= _read_strings(layer, english)
+        languages[code] = Language(code, strings, _read_sections(pages[code]), pages[code])
+        _check_sections(languages[code], languages[ENGLISH])
     return languages
+
+
+def gaps(project: Project, axes: Iterable[Axis]) -> Iterator[str]:
+    """What readers of a translation get in English, and strings that no page asks for."""
+    languages, shipped = load_languages(project), _shipped_english()
+    english, *others = languages.values()
+    for language in languages.values():
+        file = f"site_src/locales/{language.code}.toml"
+        lacking, spare = (
+            sorted(key for key in ours.keys() - theirs.keys() if not key.startswith(_OPTIONAL))
+            for ours, theirs in ((shipped, language.strings), (language.strings, shipped))
+        )
+        if lacking:
+            yield f"{file} lacks these, which are shown in English: {', '.join(lacking)}."
+        if spare:
+            yield f"{file} has these, which no shipped page uses: {', '.join(spare)}."
+    for axis in axes:
+        name = f"axes.{axis.id}.name"
+        if codes := [
+            o.code for o in others if not (name in o.strings and o.translates(axis, english))
+        ]:
+            yield (
+                f'The axis "{axis.id}" is untranslated in {", ".join(codes)}. Give its `name` and '
+                "`rates` under [axes] in their files and, with benchmark.toml's words, in en.toml."
+            )
 
 
 def stale_sections(project: Project) -> list[StaleSection]:
@@ -113,18 +150,32 @@ def methodology_sections(project: Project) -> dict[str, str]:
     return {name: f"{part.title}\n\n{part.text}" for name, part in _read_sections(path).items()}
 
 
-def _read_strings(path: Path) -> dict[str, Forms]:
+def _shipped_english() -> dict[str, Forms]:
+    return _read_strings(bundled("site_src") / "locales" / f"{ENGLISH}.toml", {})
+
+
+def _read_strings(path: Path, english: dict[str, Forms]) -> dict[str, Forms]:
     def walk(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, Forms]]:
         for key, value in table.items():
             forms = value if isinstance(value, dict) else {"other": value}
-            if not isinstance(forms.get("other", {}), dict):
-                if not all(isinstance(form, str) and form.strip() for form in forms.values()):
-                    raise UserError(f"{path}: {prefix}{key}: must be text, and not empty.")
-                yield prefix + key, forms
-            else:
+            if isinstance(forms.get("other", {}), dict):
                 yield from walk(value, f"{prefix}{key}.")
+            else:
+                yield prefix + key, forms
 
-    return dict(walk(read_toml(path), ""))
+    table = read_toml(path)
+    if not isinstance(table.pop("enabled", True), bool):
+        raise UserError(f"{path}: enabled: must be true or false, without quotation marks.")
+    strings = dict(walk(table, ""))
+    for key, forms in strings.items():
+        if not all(isinstance(text, str) and text.strip() for text in forms.values()):
+            raise UserError(f"{path}: {key}: must be text, and not empty.")
+        allowed = set(Template(english.get(key, forms)["other"]).get_identifiers())
+        for form, text in forms.items():
+            # "One judge" and the Arabic dual have no need of the number.
+            required = allowed if form == "other" else allowed - {"count"}
+            _check_placeholders(f"{path}: {key}", text, required, allowed)
+    return strings
 
 
 def _read_sections(path: Path) -> dict[str, Section]:
@@ -140,24 +191,6 @@ def _read_sections(path: Path) -> dict[str, Section]:
         stamp = _STAMP.search(text)
         sections[name] = Section(title, _COMMENT.sub("", text).strip(), stamp[1] if stamp else None)
     return sections
-
-
-def _check_code(code: str, path: Path) -> None:
-    if not exists(code.replace("-", "_")):
-        raise UserError(f"{path}: name the file by its language's code, such as de or pt-BR.")
-
-
-def _check_strings(language: Language, expected: dict[str, Forms], path: Path) -> None:
-    for key, english in expected.items():
-        if key not in language.strings:
-            if key.startswith(_OPTIONAL):
-                continue
-            raise UserError(f'{path}: {key}: is missing. In English: "{english["other"]}"')
-        allowed = set(Template(english["other"]).get_identifiers())
-        for form, text in language.strings[key].items():
-            # "One judge" and the Arabic dual have no need of the number.
-            required = allowed if form == "other" else allowed - {"count"}
-            _check_placeholders(f"{path}: {key}", text, required, allowed)
 
 
 def _check_sections(language: Language, english: Language) -> None:

@@ -42,8 +42,9 @@ def timestamp(time: datetime) -> str:
 
 class Wording:
     def __init__(self, language: Language, english: Language) -> None:
-        self._strings = language.strings
-        self._english = english.strings
+        self._language, self._english = language, english
+        # A language that a maintainer added lacks the strings of a later release.
+        self._strings = english.strings | language.strings
         self._locale = Locale.parse(language.code.replace("-", "_"))
         own_digits = self._locale.default_numbering_system
         self.numbering = own_digits if own_digits in _DIGITS else "latn"
@@ -68,16 +69,16 @@ class Wording:
 
     def label(self, key: str, otherwise: str) -> Markup:
         """A string that a language may lack, because a maintainer chose the thing that it names."""
-        return self.t(key) if key in self._strings else in_english(otherwise)
+        if key in self._language.strings:
+            return self.t(key)
+        return in_english(self.t(key) if key in self._strings else otherwise)
 
     def _axis_name(self, axis: str) -> Markup:
         return self.label(f"axes.{axis}.name", axis.replace("_", " ").capitalize())
 
     def axis_rates(self, axis: Axis) -> Markup:
-        key = f"axes.{axis.id}.rates"
-        if self._english.get(key) != {"other": axis.rates}:
-            return in_english(axis.rates)
-        return self.label(key, axis.rates)
+        current = self._language.translates(axis, self._english)
+        return self.t(f"axes.{axis.id}.rates") if current else in_english(axis.rates)
 
     def _number(self, value: float, places: int | None = None) -> Markup:
         """With `places` decimals, or else with as many as it needs, up to three."""
