@@ -137,3 +137,30 @@ def test_figures_follow_the_language_and_keep_their_direction(project):
     )
     assert [english.t("count.beats", n) for n in (1, 2)] == ["1 beat", "2 beats"]
     assert len({arabic.t("count.models", n).split()[-1] for n in (1, 2, 3, 11, 100)}) == 5
+
+
+@pytest.mark.parametrize(
+    ("code", "terms", "misleading"),
+    [
+        ("fr", "Écriture, Fidélité, Canevas, Grille, Juge, Fournisseur", "indication"),
+        ("it", "Scrittura, Fedeltà, Tracce, Griglia, Giudice, Fornitore", "beat|stile|provider"),
+        ("es", "Oficio, Fidelidad, Pautas, Cuadrícula, Juez, Proveedor", "beat"),
+        (
+            "fa",
+            "مهارت نویسندگی, وفاداری به طرح, طرح‌های صحنه, جدول, داور, ارائه‌دهنده",
+            "صنعت|ضربه|قاضی",
+        ),
+        (
+            "ar",
+            "الحرفة, الالتزام بالمخطط, مخططات المشاهد, الجدول, المحكِّم, المزود",
+            "محط|شبك|قاض|قضا",
+        ),
+    ],
+)
+def test_key_terms_are_the_same_throughout_a_language(project, code, terms, misleading):
+    language = load_languages(project)[code]
+    keys = "term.craft axes.fidelity.name nav.beats nav.index term.judge term.provider"
+    assert [language.strings[key]["other"] for key in keys.split()] == terms.split(", ")
+    texts = [text for forms in language.strings.values() for text in forms.values()]
+    texts += [f"{section.title} {section.text}" for section in language.sections.values()]
+    assert not re.findall(misleading, re.sub(r"\$\w+", "", " ".join(texts)).lower())
