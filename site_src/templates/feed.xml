@@ -1,20 +1,19 @@
 <?xml version="1.0" encoding="utf-8"?>
 {% from "parts/change.html" import news %}
-{% from "parts/frame.html" import banners %}
+{% from "parts/frame.html" import banners, mark %}
 {% set base = config.site_url ~ words.code ~ "/" if config.site_url else "" %}
-{% set identity = (config.site_url or config.site_name) ~ words.code %}
-{% set mark = t("site.simulated_label") ~ " · " if grid.simulated else "" %}
+{# No id rests on the address, or a move would show every entry to subscribers again. #}
 <feed xmlns="http://www.w3.org/2005/Atom" xml:lang="{{ words.code }}"{% if base %} xml:base="{{ base }}"{% endif %}>
-  <id>{{ identity|urn }}</id>
+  <id>{{ (benchmark.title ~ words.code)|urn }}</id>
   <title>{{ mark }}{{ config.site_name }} · {{ t("nav.changes") }}</title>
   <subtitle>{{ t("site.tagline") }}</subtitle>
   <author><name>{{ config.site_name }}</name></author>
-  <updated>{{ snapshot.changes[0].time|timestamp }}</updated>
+  <updated>{{ snapshot.changes[0].time|timestamp if snapshot.changes else "1970-01-01T00:00:00Z" }}</updated>
   <link rel="self" href="{{ base }}feed.xml"/>
   <link rel="alternate" type="text/html" href="{{ base }}changes.html"/>
   {% for change in snapshot.changes %}
   <entry>
-    <id>{{ (identity ~ change.id)|urn }}</id>
+    <id>{{ (words.code ~ change.id)|urn }}</id>
     <title>{{ mark }}{{ t("changes." ~ change.kind) }} · {{ change.time|date|striptags }}</title>
     <updated>{{ change.time|timestamp }}</updated>
     <link rel="alternate" type="text/html" href="{{ base }}changes.html#{{ change.id|slug(none) }}"/>

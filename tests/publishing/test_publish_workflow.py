@@ -95,6 +95,7 @@ def test_a_preview_is_updated_in_place_survives_a_publish_and_is_removed(measure
     measured.start("publish", "push").expect(publish="success")
     assert "One more limit." in forge.read("gh-pages", f"{_PREVIEW}en/methodology.html")
     assert "One more limit." not in forge.read("gh-pages", "en/methodology.html")
+    assert f"git clone {forge.url}/{REPOSITORY} " in forge.read("gh-pages", "en/data.html")
     site = {path for path in forge.files("gh-pages") if not path.startswith(_PREVIEW)}
 
     pull_request(measured, "closed").expect(build="skipped", host="skipped", remove="success")

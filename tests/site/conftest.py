@@ -1,14 +1,18 @@
 import re
 import shutil
-from functools import cache
+import threading
+from functools import cache, partial
 from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 import pytest
+from playwright.sync_api import sync_playwright
 
+from bench import require
 from scenegrid.project import bundled
 
-_VOID = {"base", "meta", "link", "img", "input", "br", "col"}
+_VOID = {"base", "meta", "link", "img", "input", "br", "wbr", "col"}
 
 
 class Page(HTMLParser):
@@ -110,3 +114,54 @@ def override():
         return path
 
     return edit
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """By module, since Playwright keeps an event loop running, which other tests can't have."""
+    chromium = shutil.which("chromium")
+    require(chromium, "chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="module")
+def hosted(demo_site):
+    """The site's address under a sub-path, on a host that shows 404.html as GitHub Pages does."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        error_message_format = (demo_site / "404.html").read_text("utf-8").replace("%", "%%")
+
+        def translate_path(self, path):
+            inside = path.startswith("/some/where/")
+            return super().translate_path(path.removeprefix("/some/where") if inside else "/absent")
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=demo_site)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/some/where/"
+        server.shutdown()
+
+
+@pytest.fixture
+def visit(browser, demo_site):
+    """Opens a page from disk, unless it is given another base."""
+    pages, problems = [], []
+
+    disk = f"{demo_site.as_uri()}/"
+
+    def open_page(path, base=disk, width=1440, height=700, **options):
+        page = browser.new_page(viewport={"width": width, "height": height}, **options)
+        pages.append(page)
+        page.on("pageerror", problems.append)
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith(base) or problems.append(sent.url))
+        page.goto(base + path)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert problems == []

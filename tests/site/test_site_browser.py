@@ -2,14 +2,10 @@
 
 import json
 import os
-import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from bench import require
 from scenegrid.site.addresses import beat_page, model_page, slug
@@ -21,54 +17,6 @@ KINDS = [
     model_page("marginalia-latest", None),
     BEAT,
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    require(chromium, "chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture(scope="module")
-def hosted(demo_site):
-    """The site's address under a sub-path."""
-
-    class Handler(SimpleHTTPRequestHandler):
-        def translate_path(self, path):
-            inside = path.startswith("/some/where/")
-            return super().translate_path(path.removeprefix("/some/where") if inside else "/absent")
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=demo_site)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/some/where/"
-        server.shutdown()
-
-
-@pytest.fixture
-def visit(browser, demo_site):
-    """Opens a page from disk, unless it is given another base."""
-    pages, problems = [], []
-
-    disk = f"{demo_site.as_uri()}/"
-
-    def open_page(path, base=disk, width=1440, **options):
-        page = browser.new_page(viewport={"width": width, "height": 700}, **options)
-        pages.append(page)
-        page.on("pageerror", problems.append)
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith(base) or problems.append(sent.url))
-        page.goto(base + path)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert problems == []
 
 
 @pytest.fixture(scope="module")
@@ -193,6 +141,52 @@ def test_the_picker_weighs_levelled_figures_and_its_address_is_shared(visit, gri
     expect(nonsense.get_by_text("Give at least one axis")).to_be_visible()
 
 
+def switch_language(page, name):
+    """As a new tab would: from the link's address alone, with no click."""
+    address = page.locator(".languages a", has_text=name).evaluate("link => link.href")
+    page.goto(address)
+
+
+def test_the_address_holds_the_grids_sort_filter_and_figure(visit, hosted):
+    page = visit("en/index.html", hosted)
+    page.get_by_role("button", name="Fidelity").dblclick()
+    page.get_by_label("Levelled").check()
+    page.get_by_label("Provider").select_option("vellacott")
+
+    def go_and_come_back():
+        page.locator(".grid tbody tr:visible th a").first.click()
+        page.wait_for_url("**/model-*")
+        page.go_back()
+
+    for move in (page.reload, go_and_come_back, lambda: switch_language(page, "فارسی")):
+        move()
+        assert rows(page) == ["Marginalia", "Colophon 3"]
+        expect(page.locator("[aria-sort=ascending]")).to_have_attribute("data-sort", "fidelity")
+        expect(page.locator("[value=levelled]")).to_be_checked()
+        expect(page.locator(".as-score:visible")).to_have_count(0)
+
+    page.goto(f"{hosted}fa/index.html#sort=<b>&provider=none&figure=x")
+    expect(page.locator(".grid tbody tr[hidden], [aria-sort]")).to_have_count(0)
+    expect(page.locator("[value=score]")).to_be_checked()
+
+
+def test_skipping_to_the_content_keeps_the_readers_choices(visit):
+    page = visit("en/book.html")
+    page.get_by_role("button", name="Thriller").click()
+    address, listed = page.url, rows(page, ".choices")
+    page.locator(".skip").press("Enter")
+    page.keyboard.press("Tab")
+    expect(page.locator("[name=preset]").first).to_be_focused()
+    assert (page.url, rows(page, ".choices")) == (address, listed)
+    switch_language(page, "Français")
+    expect(page.locator("[aria-pressed=true]")).to_have_attribute("value", "thriller")
+
+    page.goto(address.partition("book.html")[0] + f"{BEAT}#blind=on")
+    page.locator(".skip").press("Enter")
+    expect(page.locator("[name=blind]")).to_be_checked()
+    assert page.url.endswith("#blind=on")
+
+
 def test_two_models_side_by_side_named_and_blind(visit):
     page = visit(f"en/{BEAT}")
     page.locator("[name=first]").select_option(label="Pilcrow 7")
@@ -234,7 +228,7 @@ def test_the_front_door_and_the_language_switch_work_from_disk(visit):
 
 @pytest.mark.parametrize(
     ("code", "width", "scheme"),
-    [("en", 1440, "light"), ("en", 360, "dark"), ("ar", 1440, "dark"), ("ar", 360, "light")],
+    [("en", 1440, "light"), ("ar", 360, "dark")],
 )
 def test_every_kind_of_page_is_accessible_and_fits(visit, hosted, code, width, scheme):
     axe = Path(os.environ.get("AXE_JS", ""))

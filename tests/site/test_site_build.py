@@ -11,6 +11,7 @@ from scenegrid.simulation.cast import Actor
 from scenegrid.site.addresses import beat_page, model_page, slug
 from scenegrid.site.output import require_ours, swap_in
 
+ATOM = "{http://www.w3.org/2005/Atom}"
 HOSTILE = [
     "<img src=x onerror=alert(1)>",
     "a|b [c](javascript:d) *e*",
@@ -45,7 +46,9 @@ def test_an_empty_ledger_gives_an_honest_site_in_the_configurations_own_figures(
     assert "Not measured yet" in grid.text
     assert "alder-1" in grid.text
     assert not grid.find("table") + grid.find("time")
-    assert not (site / "en/feed.xml").exists()
+    feed = ElementTree.parse(site / "en/feed.xml")
+    assert feed.find(f"{ATOM}updated").text and feed.find(f"{ATOM}entry") is None
+    assert "First get the records" in read(site / "en/data.html").text
     assert "Our own 0.5." in read(site / "en/data.html").text
     assert "Our own 0,5." in read(site / "fr/data.html").text
 
@@ -64,6 +67,11 @@ def test_an_empty_ledger_gives_an_honest_site_in_the_configurations_own_figures(
 
     address = "https://example.org/grid/"
     assert french.find("link", hreflang="ar", href=f"{address}ar/methodology.html")
+    shared = {a["property"]: a["content"] for a in french.find("meta") if "property" in a}
+    assert shared["og:url"] == f"{address}fr/methodology.html"
+    assert shared["og:title"] == "Méthodologie"
+    assert shared["og:description"] == french.find("meta", name="description")[0]["content"]
+    assert read(site / "index.html").find("meta", property="og:url", content=address)
     assert read(site / "404.html").find("base", href=address)
     listed = {each[0].text for each in ElementTree.parse(site / "sitemap.xml").getroot()}
     assert listed == {address + p.relative_to(site).as_posix() for p in site.glob("*/*.html")}
@@ -81,6 +89,13 @@ def test_the_same_data_gives_the_same_bytes_and_a_failed_build_leaves_them(
     first = contents(site)
     build(ledger, "--out", ledger.root / "a second پوشه")
     assert contents(ledger.root / "a second پوشه") == first
+
+    build(ledger, "--out", ledger.root / "moved", "--site-url", "https://example.org/")
+    here, there = (
+        [each.text for each in ElementTree.parse(folder / "fr/feed.xml").iter(f"{ATOM}id")]
+        for folder in (site, ledger.root / "moved")
+    )
+    assert here == there and len(set(here)) > 1
 
     path = override(ledger.project, "templates/judges.html", r"\A", "\n{{ no_such_name }}")
     result = ledger.command("build")
@@ -148,7 +163,7 @@ def test_hostile_names_and_text_stay_text(tmp_path, read, broken_links):
     assert f"were retracted. Reason: {HOSTILE[0]}" in read(site / "en/changes.html").text
 
     feed = ElementTree.parse(site / "ar/feed.xml")
-    entries = [each.text for each in feed.iter("{http://www.w3.org/2005/Atom}content")]
+    entries = [each.text for each in feed.iter(f"{ATOM}content")]
     assert any("&lt;img src=x" in entry for entry in entries)
     assert not any("<img" in entry for entry in entries)
     citation = (site / "data/citation.bib").read_text()

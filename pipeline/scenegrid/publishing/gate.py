@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 from scenegrid.errors import WithheldError
 from scenegrid.project import Project
+from scenegrid.publishing.github import repository_address
 from scenegrid.publishing.pages import TURN_ON, Pages
 from scenegrid.publishing.report import Section
 from scenegrid.scoring.assemble import take_snapshot
@@ -16,7 +17,7 @@ def publish(project: Project, pages: Pages, allow_loss: bool) -> Section:
     count = snapshot.grid.observations
     with TemporaryDirectory(prefix="scenegrid-") as scratch:
         site = Path(scratch, "site")
-        build_site(snapshot, project, site, hosted_at=address)
+        build_site(snapshot, project, site, hosted_at=address, repository=repository_address())
         if not pages.publish(site, lambda live: check_loss(live, count, allow_loss)):
             return Section("Not published", ["The site of a later commit is up already."])
     return Section("Published", [f"The grid holds {count:,} observations.", address or TURN_ON])

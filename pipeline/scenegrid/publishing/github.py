@@ -40,6 +40,10 @@ def _variable(name: str) -> str:
     return os.environ[name]
 
 
+def repository_address() -> str:
+    return f"{_variable('GITHUB_SERVER_URL')}/{_variable('GITHUB_REPOSITORY')}"
+
+
 class GitHub:
     def __init__(self, folder: Path) -> None:
         token = _variable("GITHUB_TOKEN")

@@ -42,7 +42,8 @@ class Options:
     snapshot: Snapshot | None = None
     preview: bool = False
     hosted_at: str | None = None
-    """The site's address, unless the project gives one."""
+    """This and the next are what the host knows. The project's own settings come first."""
+    repository: str | None = None
 
 
 def build_site(
@@ -52,6 +53,7 @@ def build_site(
     *,
     site_url: str | None = None,
     hosted_at: str | None = None,
+    repository: str | None = None,
     preview: bool = False,
 ) -> Path:
     """The same data gives the same bytes. A build that fails leaves the old site as it was."""
@@ -59,7 +61,7 @@ def build_site(
         require_ours(out)
     with plain_errors():
         config = configuration(project, out, site_url or ("" if preview else None))
-        config.extra["scenegrid"] = Options(snapshot, preview, hosted_at)
+        config.extra["scenegrid"] = Options(snapshot, preview, hosted_at, repository)
         config.plugins.on_startup(command="build", dirty=False)
         try:
             build(config)

@@ -68,9 +68,8 @@ def documents_of(
     # A sitemap's addresses must be absolute, and a preview is not to be found.
     if url and not preview:
         yield "sitemap.xml", ENGLISH, "sitemap.xml"
-    if snapshot.changes:
-        for code in codes:
-            yield f"{code}/feed.xml", code, "feed.xml"
+    for code in codes:
+        yield f"{code}/feed.xml", code, "feed.xml"
 
 
 def _pages(snapshot: Snapshot, tables: list[Table]) -> Iterator[Page]:

@@ -115,7 +115,7 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         published = None if options.preview else benchmark.site_url or options.hosted_at
         if url := config.site_url or published:
             config.site_url = url.rstrip("/") + "/"
-        config.repo_url = config.repo_url or benchmark.repository
+        config.repo_url = config.repo_url or benchmark.repository or options.repository
         # The site opens straight from disk, where a folder is no page.
         config.use_directory_urls = False
         config.markdown_extensions += ["attr_list", "md_in_html"]

@@ -22,7 +22,7 @@ from scenegrid.project import Project
 from scenegrid.site import addresses, charts
 from scenegrid.site.pages import Page
 from scenegrid.site.sources import source_folders
-from scenegrid.site.wording import FILTERS, Wording, in_english, isolated, timestamp
+from scenegrid.site.wording import FILTERS, Wording, breakable, in_english, isolated, timestamp
 
 # XML forbids these, and they would make a feed unreadable.
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
@@ -55,6 +55,7 @@ def environment(
     jinja.filters.update(
         {name: _at_render_time(getattr(words, name)) for name in FILTERS},
         name=isolated,
+        breakable=breakable,
         english=in_english,
         timestamp=timestamp,
         along=charts.along,

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -24,9 +25,13 @@ _FIGURES = {*BLOCKS, *_NUMBERS, "axes_heading", "judges"}
 # These depend on the benchmark, and fall back to its own words.
 _OPTIONAL = ("axes.", "presets.")
 
-_HEADING = re.compile(r"^##?[ \t]+(.*?)[ \t]*(?:\{#([a-z0-9-]+)\})?[ \t]*$", re.MULTILINE)
+# Fenced code is matched first, so that nothing inside it passes for a heading or a comment.
+_FENCE = r"(?P<code>^(?P<fence>`{3,}|~{3,})(?s:.*?)^(?P=fence))"
+_HEADING = re.compile(
+    rf"{_FENCE}|^##?[ \t]+(?P<title>.*?)[ \t]*(?:\{{#(?P<id>[a-z0-9-]+)\}})?[ \t]*$", re.MULTILINE
+)
 _STAMP = re.compile(r"<!--\s*translated from:\s*(\w+)\s*-->")
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_COMMENT = re.compile(rf"{_FENCE}|<!--(?s:.*?)-->", re.MULTILINE)
 
 Forms = dict[str, str]
 """A string, by plural category or exact count. Every string has the form "other"."""
@@ -179,17 +184,21 @@ def _read_strings(path: Path, english: dict[str, Forms]) -> dict[str, Forms]:
 
 
 def _read_sections(path: Path) -> dict[str, Section]:
-    before, *parts = _HEADING.split(read_text(path))
-    if not parts or _COMMENT.sub("", before).strip():
+    whole = read_text(path)
+    headings = [match for match in _HEADING.finditer(whole) if not match["code"]]
+    if not headings or _COMMENT.sub(r"\g<code>", whole[: headings[0].start()]).strip():
         raise UserError(f"{path}: must begin with a heading, as in: # Methodology {{#opening}}")
     sections: dict[str, Section] = {}
-    for title, name, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+    for heading, following in zip_longest(headings, headings[1:]):
+        title, name = heading["title"], heading["id"]
+        text = whole[heading.end() : following and following.start()]
         if name is None or name in sections:
             raise UserError(
                 f'{path}: end the heading "{title}" with an id of its own, such as {{#my-section}}.'
             )
         stamp = _STAMP.search(text)
-        sections[name] = Section(title, _COMMENT.sub("", text).strip(), stamp[1] if stamp else None)
+        text = _COMMENT.sub(r"\g<code>", text).strip()
+        sections[name] = Section(title, text, stamp[1] if stamp else None)
     return sections
 
 

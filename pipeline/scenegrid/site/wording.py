@@ -1,5 +1,6 @@
 """Strings, numbers and dates in one language, as HTML that is safe in either direction."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cache, lru_cache
@@ -30,6 +31,11 @@ FILTERS = (
 def isolated(name: str) -> Markup:
     """A name from outside, which keeps its own direction in any sentence."""
     return Markup("<bdi>{}</bdi>").format(name)
+
+
+def breakable(name: str) -> Markup:
+    """A name that may wrap after its punctuation, and so need not break inside a word."""
+    return Markup("<bdi>{}</bdi>").format(Markup("<wbr>").join(re.split(r"(?<=[/:_])", name)))
 
 
 def in_english(text: str) -> Markup:
