@@ -44,8 +44,20 @@ def exit_on_sigterm() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    received = False
+
+    def stop(*_: object) -> None:
+        nonlocal received
+        received = True
+        sys.exit(128 + signal.SIGTERM)
+
+    before = signal.signal(signal.SIGTERM, stop)
     try:
         yield
+    except Exception:
+        # DuckDB turns the exit into an error of its own.
+        if received:
+            stop()
+        raise
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -61,7 +61,7 @@ function showFigures(list, choices, family) {
 function showList(list) {
   const choices = [];
   for (const row of list.querySelectorAll("tr[data-row]")) {
-    const sound = JSON.parse(row.dataset.sound);
+    const sound = JSON.parse(row.dataset.figures);
     const lacking = weighted()
       .map((slider) => slider.dataset.axis)
       .filter((axis) => !Object.hasOwn(sound, axis));

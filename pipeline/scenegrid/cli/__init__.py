@@ -36,7 +36,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with exit_on_sigterm():
+                return super().invoke(ctx)
         except UserError as error:
             failure = click.ClickException(str(error))
             failure.exit_code = error.exit_code  # type: ignore[misc]
@@ -65,7 +66,6 @@ def main(ctx: click.Context, root: Path) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     ctx.obj = Project(root)
-    ctx.with_resource(exit_on_sigterm())
 
 
 for _module in _COMMANDS:

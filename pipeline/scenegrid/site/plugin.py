@@ -44,8 +44,8 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
 
     def on_shutdown(self) -> None:
         self._build.close()
-        self._command.close()
         self._serving = False
+        self._command.close()
 
     @event_priority(100)
     def on_config(self, config: MkDocsConfig) -> None:
