@@ -1,6 +1,7 @@
 import re
 import shutil
 import threading
+from contextlib import ExitStack
 from functools import cache, partial
 from html.parser import HTMLParser
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -145,23 +146,35 @@ def hosted(demo_site):
         server.shutdown()
 
 
+@pytest.fixture(scope="module")
+def spare_tabs(browser):
+    """By whether they run JavaScript. Opening a tab takes longer than most tests do."""
+    return {True: [], False: []}
+
+
 @pytest.fixture
-def visit(browser, demo_site):
+def visit(browser, spare_tabs, demo_site):
     """Opens a page from disk, unless it is given another base."""
-    pages, problems = [], []
+    problems, disk = [], f"{demo_site.as_uri()}/"
 
-    disk = f"{demo_site.as_uri()}/"
-
-    def open_page(path, base=disk, width=1440, height=700, **options):
-        page = browser.new_page(viewport={"width": width, "height": height}, **options)
-        pages.append(page)
-        page.on("pageerror", problems.append)
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith(base) or problems.append(sent.url))
+    def open_page(path, base=disk, width=1440, height=700, scheme="light", script=True):
+        spare = spare_tabs[script]
+        page = spare.pop() if spare else browser.new_page(java_script_enabled=script)
+        afterwards.callback(spare.append, page)
+        afterwards.callback(page.goto, "about:blank")
+        page.set_viewport_size({"width": width, "height": height})
+        page.emulate_media(media="null", color_scheme=scheme)
+        page.mouse.move(0, 0)
+        for event, listener in {
+            "pageerror": lambda error: problems.append(error),
+            "console": lambda line: line.type == "error" and problems.append(line.text),
+            "request": lambda sent: sent.url.startswith(base) or problems.append(sent.url),
+        }.items():
+            page.on(event, listener)
+            afterwards.callback(page.remove_listener, event, listener)
         page.goto(base + path)
         return page
 
-    yield open_page
-    for page in pages:
-        page.close()
+    with ExitStack() as afterwards:
+        yield open_page
     assert problems == []

@@ -85,7 +85,7 @@ def test_details_come_by_hover_or_keyboard(visit):
 
 @pytest.mark.parametrize("width", [360, 1440])
 def test_without_javascript_a_passage_is_two_clicks_away(visit, width):
-    page = visit("fa/index.html", width=width, java_script_enabled=False)
+    page = visit("fa/index.html", width=width, script=False)
     expect(page.locator(".board form")).to_be_hidden()
     name = rows(page)[0]
     page.locator(".grid summary").first.click()
@@ -98,7 +98,7 @@ def test_without_javascript_a_passage_is_two_clicks_away(visit, width):
 
 def test_without_javascript_my_book_gives_the_weights_and_the_figures(visit, grid):
     expect(visit("en/book.html").locator(".without-script")).to_be_hidden()
-    page = visit("en/book.html", java_script_enabled=False)
+    page = visit("en/book.html", script=False)
     thriller = page.locator(".without-script .key > div", has_text="Thriller")
     expect(thriller.locator(".tag:visible")).to_contain_text(["Pacing 5", "Conflict 5"])
     shown = page.locator(".without-script td b:visible").all_inner_texts()
@@ -230,11 +230,11 @@ def test_the_front_door_and_the_language_switch_work_from_disk(visit):
     ("code", "width", "scheme"),
     [("en", 1440, "light"), ("ar", 360, "dark")],
 )
-def test_every_kind_of_page_is_accessible_and_fits(visit, hosted, code, width, scheme):
+def test_every_kind_of_page_is_accessible_and_fits(request, visit, hosted, code, width, scheme):
     axe = Path(os.environ.get("AXE_JS", ""))
     require(axe.is_file(), "AXE_JS does not name axe-core's axe.min.js")
-    page = visit("index.html", hosted, width, color_scheme=scheme)
-    page.add_init_script(path=axe)
+    page = visit("index.html", hosted, width, scheme=scheme)
+    request.addfinalizer(page.add_init_script(path=axe).close)
     faults = []
     for path in [f"{code}/{kind}" for kind in KINDS] + ["index.html", "404.html"]:
         page.goto(hosted + path)

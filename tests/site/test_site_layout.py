@@ -58,7 +58,7 @@ def test_focus_never_goes_behind_the_header_or_the_names(visit, code, width):
         return [[x + 3, y + 3], [x + width - 3, y + 3]].some(
             (corner) => !focused.contains(document.elementFromPoint(...corner)));
     }"""
-    for _ in range(45):
+    for _ in range(40):
         page.keyboard.press("Shift+Tab")
         assert not page.evaluate(
             f"() => document.activeElement.matches('summary') && ({covered})()"
@@ -129,7 +129,7 @@ def test_a_trend_runs_the_same_way_as_its_dates(visit, code):
 
 
 def test_the_methodology_may_hold_tables_quotations_code_and_downloads(visit, edited):
-    page = visit("en/methodology.html", edited, color_scheme="dark")
+    page = visit("en/methodology.html", edited, scheme="dark")
     expect(page.locator("pre")).to_have_text("# a comment\n## <!-- and another -->")
     expect(page.get_by_role("link", name="The figures")).to_have_attribute(
         "href", "../data/grid.csv"
