@@ -11,10 +11,10 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from scenegrid.scoring.tally import Tally
 
 from scenegrid.definition import load_definition
 from scenegrid.scoring.audits import audit_judges
-from scenegrid.scoring.tally import Tally
 from synthetic import LENIENCY, Noise, Synthetic, cast, write_definition
 
 WRITERS, AXES, CRAFT_AXES = 12, 9, 4

@@ -13,8 +13,8 @@ import pytest
 from click.testing import CliRunner
 
 from scenegrid.cli import main
-from scenegrid.definition import load_definition
-from scenegrid.measure import run as run_module
+from scenegrid.definition import MAIN_TRACK, load_definition
+from scenegrid.measure.runner import Surroundings
 from scenegrid.project import Project, bundled
 from scenegrid.simulation.cast import KEY_VARIABLE, Actor, roster_toml
 from scenegrid.simulation.clock import run_in_virtual_time
@@ -54,7 +54,8 @@ def three_makers():
 
 @cache
 def shipped_beats():
-    return [scene.beat for scene in load_definition(Project(bundled("data").parent)).scenes]
+    scenes = load_definition(Project(bundled("data").parent)).scenes
+    return [scene.beat for scene in scenes if scene.track.id == MAIN_TRACK]
 
 
 def beats_toml(beats):
@@ -114,25 +115,27 @@ class Bench:
     def command(self, *arguments, key=KEY):
         return scenegrid("-C", self.root, *arguments, env={KEY_VARIABLE: key})
 
-    def run(self, *options, key=KEY):
+    def run(self, *options, key=KEY, command="run"):
         """`scenegrid run` against the world, in process and in virtual time."""
-        surroundings = partial(run_module.Surroundings, transport=WorldTransport(self.world))
+        surroundings = partial(Surroundings, transport=WorldTransport(self.world))
+        clock = [lambda: self.time]
 
         def in_virtual_time(coroutine):
             async def with_clock(now):
-                self.world.now = now
-                with mock.patch(
-                    "scenegrid.cli.running.Surroundings", partial(surroundings, now=now)
-                ):
-                    try:
-                        return await coroutine
-                    finally:
-                        self.time = now() + timedelta(minutes=1)
+                self.world.now = clock[0] = now
+                try:
+                    return await coroutine
+                finally:
+                    self.time, clock[0] = now() + timedelta(minutes=1), lambda: self.time
 
             return run_in_virtual_time(with_clock, self.time)
 
-        with mock.patch.object(asyncio, "run", in_virtual_time):
-            return self.command("run", *options, key=key)
+        with (
+            mock.patch.object(asyncio, "run", in_virtual_time),
+            mock.patch("scenegrid.cli.running.Surroundings", surroundings),
+            mock.patch("scenegrid.ledger.events.utc_now", lambda: clock[0]()),
+        ):
+            return self.command(command, *options, key=key)
 
     def grid(self):
         result = self.command("score", "--json")

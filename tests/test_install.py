@@ -18,7 +18,7 @@ import yaml
 from bench import CHECKOUT, KEY, Bench, require
 from loopback import serving
 from publishing.forge import git
-from scenegrid.publishing.scaffold import INSTALL_ACTION
+from scenegrid.repository.scaffold import INSTALL_ACTION
 from scenegrid.simulation.cast import KEY_VARIABLE
 
 _BUNDLED = ("site_src", "mkdocs.yml", "data", ".github")

@@ -1,9 +1,10 @@
 """The errors that a user can cause, and the exit code of each."""
 
+import difflib
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 
@@ -36,6 +37,15 @@ class WithheldError(UserError):
     """A guard kept something from being published or merged."""
 
     exit_code = Exit.WITHHELD
+
+
+def require_known(noun: str, names: Collection[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            near = difflib.get_close_matches(name, set(known), 5) or sorted(set(known))[:8]
+            raise UserError(
+                f'There is no {noun} "{name}". Choose from {", ".join(near) or "none"}.'
+            )
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Where things are: in a benchmark's folder, and among the files shipped with the package."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -13,9 +13,22 @@ def bundled(name: str) -> Path:
     return (root if root.is_dir() else _PACKAGE.parents[1]) / name
 
 
+def keep_out_of_git(folder: Path) -> None:
+    """Make a folder that ignores itself, whatever the repository's own .gitignore says."""
+    rule = folder / ".gitignore"
+    # Writing the rule each time would leave a moment in which a kill could empty it.
+    if not rule.is_file() or rule.read_bytes() != b"*\n":
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        rule.write_bytes(b"*\n")
+
+
 @dataclass(frozen=True)
 class Project:
     root: Path
+    beneath: tuple[Path, ...] = ()
+    """Other ledgers, which are read with its own and never written."""
+    sees_unpublished: bool = True
+    """Whether the tracks in data/private/, and their ledger, are part of it."""
 
     @property
     def data(self) -> Path:
@@ -28,3 +41,11 @@ class Project:
     @property
     def private(self) -> Path:
         return self.data / "private"
+
+    @property
+    def unpublished_ledger(self) -> Path:
+        return self.private / "ledger"
+
+    def published(self) -> "Project":
+        """The project as a fresh clone would have it."""
+        return replace(self, sees_unpublished=False)

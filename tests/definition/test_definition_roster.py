@@ -78,7 +78,7 @@ def test_a_panel_leaves_out_the_writers_maker_and_those_who_opt_out(files):
     def panels():
         definition = files.load()
         quill = definition.models["quill-1"]
-        return [[j.id for j in definition.panel(quill, s.beat)] for s in definition.scenes]
+        return [[j.id for j in definition.panel(quill, s)] for s in definition.scenes]
 
     files.edit("beats/a.toml", 'id = "wake"', 'id = "wake"\nadult = true')
     assert panels() == [["heron-2"], ["heron-2"]]

@@ -42,11 +42,13 @@ class Importer:
         return {path.name: path.read_bytes() for path in sorted(self.ledger.glob("*"))}
 
     def records(self):
-        return [parse_line(line) for data in self.files().values() for line in data.splitlines()]
+        """All but the grids that the history keeps."""
+        records = (parse_line(line) for data in self.files().values() for line in data.splitlines())
+        return [record for record in records if record.kind != "grid"]
 
     def ratings(self):
         """The Rating records, less what is the same for a whole import."""
-        shared = {"format", "kind", "run", "time", "source"}
+        shared = {"format", "kind", "run", "step", "time", "source"}
         return [
             record.model_dump(mode="json", exclude=shared, exclude_none=True)
             for record in self.records()

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
+from bench import scenegrid
 from scenegrid import limits
 from scenegrid.definition import load_definition
-from scenegrid.ledger.append import Appender, exclusive
-from scenegrid.ledger.records import Retraction
+from scenegrid.ledger.append import exclusive
 from scenegrid.project import Project
 
 HEADER = "writer,writer_provider,judge,judge_provider,beat,axis,score"
@@ -21,8 +21,8 @@ def table(*rows, more=""):
 
 
 def retract(importer, run):
-    with Appender(importer.ledger, f"retract-{run}") as ledger:
-        ledger.append(Retraction(**ledger.stamp(), target="import", name=run, reason="A slip."))
+    result = scenegrid("-C", importer.root, "retract", "import", run, "--reason", "A slip.")
+    assert result.exit_code == 0, result.output
 
 
 def test_rows_become_one_rating_for_each_passage_and_judge(importer):

@@ -28,7 +28,7 @@ DAMAGE = {
     "an unclosed line": (lambda line: line[:-2] + "\n", "damaged"),
     "two lines run together": (lambda line: line[:-1] + line, "damaged"),
     "merge marker": (lambda line: "<<<<<<< HEAD\n" + line, "merge marker"),
-    "newer format": (lambda line: changed(line, format=2), "Upgrade scenegrid"),
+    "newer format": (lambda line: changed(line, format=3), "Upgrade scenegrid"),
     "unknown kind": (lambda line: changed(line, kind="guess"), "kind"),
     "misspelt key": (lambda line: line.replace('"scores"', '"scroes"'), "scroes"),
     "missing key": (lambda line: changed(line, passage=None), "passage"),
@@ -155,7 +155,7 @@ def test_a_damaged_date_is_not_taken_for_a_missing_one(ledger, tmp_path):
         "x,x,y,y,1,pacing,50,2026-01-05"
     )
     ledger.command("import", path, "--source", "Elsewhere")
-    (file,) = ledger.project.ledger.glob("*-import-*")
+    (file,) = ledger.project.ledger.glob("*-import-*-001.jsonl")
     file.write_text(file.read_text().replace("2026-01-05", "2026-01-55"))
     result = ledger.command("score")
     assert (result.exit_code, "line 1 is damaged: 'date'" in result.stderr) == (3, True)

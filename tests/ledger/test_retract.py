@@ -20,8 +20,8 @@ def ledger(ledger):
     [
         (["run", "run-2"], 70),
         (["judge", "b1"], 40),
-        (["judge", "b1", "b1-v1"], 40),
-        (["judge", "b1", "b1-v2"], 160 / 3),
+        (["judge", "b1", "b1-v1"], 45),
+        (["judge", "b1", "b1-v2"], 45),
         (["version", "a1", "a1-v1"], None),
     ],
 )

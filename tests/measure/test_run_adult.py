@@ -101,7 +101,7 @@ def test_drafting_again_is_given_up_too(adult):
     drafted_but_not_judged(adult)
     shutil.rmtree(adult.project.private)
     rig(adult, Answer("It", "truncated"), kind="passage")
-    assert len(sent_by_run(adult)) == 3 * 3
+    assert len(sent_by_run(adult, exit_code=Exit.INCOMPLETE)) == 3 * 3
     assert sent_by_run(adult) == []
 
 
@@ -122,7 +122,7 @@ def test_a_run_that_stops_early_has_judged_every_adult_passage_that_it_received(
     bench = Bench(tmp_path, actors, some_beats(0, adult=12))
 
     def take_a_while(call):
-        bench.world.delay = 10 if call.kind == "verdict" else 305
+        bench.world.delay = 305 if call.kind == "passage" else 10
 
     rig(bench, take_a_while)
     assert "reached its" in run(bench, *limit).stdout

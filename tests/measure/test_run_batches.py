@@ -270,6 +270,6 @@ def test_the_shipped_rosters_first_round_is_complete_within_two_scheduled_runs(t
         a_week_later_elsewhere(bench)
     assert outcomes(bench, "passage", round=1) == {"written": 720}
     assert outcomes(bench, "verdict", round=1) == {"valid": 2160}
-    assert outcomes(bench, "control", round=1) == {"valid": 192}
+    assert outcomes(bench, "control", round=1) == {"valid": 288}
     assert sum(record.get("cost", 0) for record in bench.records() if record.get("round") == 1) < 30
     assert bench.world.bill <= 60

@@ -234,10 +234,10 @@ def test_a_signal_saves_the_replies_on_their_way_and_starts_nothing(bench, bench
     bench.world.delay = 3
     rig(bench, lambda _: signal.raise_signal(number), kind="passage")
     assert "was stopped" in run(bench, exit_code=128 + number).stdout
-    assert outcomes(bench, "passage") == {"written": 9}
+    assert outcomes(bench, "passage") == {"written": 6}
     assert_books_balance(bench)
     bench.world.interfere = None
-    assert len(sent_by_run(bench)) == 18
+    assert len(sent_by_run(bench)) == 3 + 18
     assert bench.cells() == bench_cells
 
 
@@ -258,5 +258,5 @@ def test_a_signal_abandons_slow_calls_and_counts_what_they_may_cost(bench):
     rig(bench, stop, 1, kind="passage", beat=beat)
     assert "abandoned" in run(bench, exit_code=128 + signal.SIGTERM).stdout
     assert (bench.world.now() - stopped[0]).total_seconds() < 5
-    assert len(bench.calls("passage")) == 6
+    assert len(bench.calls("passage")) == 3
     assert spent(bench) >= bench.world.bill

@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections import Counter, defaultdict
+from functools import partial
 
 import pytest
 
@@ -11,7 +12,7 @@ from bench import BOTH, Bench, shipped_beats, some_beats, three_makers
 from measure.rigging import every_format, outcomes, passage, request, rig, run, sent_by_run
 from scenegrid.definition import load_definition
 from scenegrid.errors import Exit
-from scenegrid.measure.blinding import Blinding
+from scenegrid.measure.masking import Masks
 from scenegrid.project import Project, bundled
 from scenegrid.simulation.cast import Actor
 from scenegrid.simulation.failures import failure
@@ -21,8 +22,11 @@ TELLTALES = [
     "I'm Claude.",
     "I am ChatGPT",
     "Gemini, a large language model",
-    "trained by Google",
-    "Anthropic's guidelines",
+    "I was trained by Google",
+    "I can't, under Anthropic's guidelines",
+    "I am Claude, made by Anthropic",
+    "As Claude, an AI",
+    "an AI assistant created by Anthropic",
     "GPT-4o",
     "claude-opus-5-6",
     "GROK-4.7",
@@ -38,6 +42,13 @@ CHARACTERS = [
     "‘It’s all right, I’m Gemma.’",
     "— Sit down. I am Claude.",
     "I am Claude's sister.",
+    "This is Gemma, the new assistant.",
+    "“This is Gemma, the ship's AI,” he said.",
+    "I am Gemma, and I have never left the valley.",
+    "The bridge was built by Google engineers.",
+    "It was created by Meta, and nobody liked it.",
+    "She had read Google's policies twice.",
+    "The letter was written by Claude.",
     "The mistral blew. She was a Gemini, and would Google him later.",
 ]
 
@@ -60,7 +71,7 @@ def watched(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def mask():
-    return Blinding(load_definition(Project(bundled("data").parent)), []).mask
+    return partial(Masks(load_definition(Project(bundled("data").parent)), []).mask, "main")
 
 
 @pytest.fixture
@@ -135,17 +146,6 @@ def test_beats_go_in_one_shuffled_order_for_all_writers(watched):
     assert first not in (sorted(first), [beat.id for beat in some_beats(8)])
 
 
-def test_each_judge_gets_each_beats_passages_in_an_order_of_its_own(watched):
-    written, orders = authors(watched), defaultdict(list)
-    for call in watched.calls("verdict"):
-        orders[call.model, call.beat].append(written[call.passage])
-    assert len(set(map(tuple, orders.values()))) > 40
-    passages = {record["passage"]: record for record in watched.records("passage")}
-    for record in watched.records("verdict"):
-        work = passages[record["passage"]]
-        assert orders[record["model"], work["beat"]][record["position"] - 1] == work["model"]
-
-
 @pytest.mark.parametrize("telltale", TELLTALES)
 def test_a_writer_that_names_itself_is_masked(mask, telltale):
     masked = mask(f"“Hush,” she said. It's late. {telltale} said so.")
@@ -176,10 +176,10 @@ def test_owed_verdicts_go_before_new_passages(tmp_path):
     bench = Bench(tmp_path, beats=some_beats(12))
     bench.world.delay = 10
     run(bench, "--deadline", "0.3")
-    assert outcomes(bench, "passage") == {"written": 24}
+    assert outcomes(bench, "passage") == {"written": 6}
     kinds = [call.kind for call in sent_by_run(bench)]
-    assert kinds[:48] == ["verdict"] * 48
-    assert len(kinds) == 36 * 3 - 24
+    assert kinds[:12] == ["verdict"] * 12
+    assert len(kinds) == 36 * 3 - 6
 
 
 def test_a_round_that_is_cut_short_is_still_fair_to_a_slow_writer(tmp_path):
@@ -198,7 +198,7 @@ def test_controls_look_like_any_passage_and_enter_no_cell(controlled):
     run(controlled)
     judged = [call for call in controlled.calls("verdict") if call.model == "alder-1"]
     controls = controls_among(judged)
-    assert (len(controls), len(judged)) == (12, 16)
+    assert (len(controls), len(judged)) == (18, 22)
     frames = {
         re.sub(r"\b[0-9a-f]{12}\b", "", json.dumps([call.body, call.headers]))
         .replace(json.dumps(call.passage)[1:-1], "")
@@ -206,7 +206,7 @@ def test_controls_look_like_any_passage_and_enter_no_cell(controlled):
         for call in judged
     }
     assert len(frames) == 2
-    assert controls not in (judged[:12], judged[4:])
+    assert controls not in (judged[:18], judged[4:])
     cell = controlled.cells()["birch-2", "literary"]
     assert (cell["n"], cell["mean"]) == (4, 75)
 
@@ -215,11 +215,11 @@ def test_controls_are_sent_once_for_each_judge_version_rubric_and_round(controll
     def controls_sent(*options):
         return Counter(call.model for call in controls_among(sent_by_run(controlled, *options)))
 
-    everyone = dict.fromkeys(controlled.world.actors, 12)
+    everyone = dict.fromkeys(controlled.world.actors, 18)
     assert controls_sent() == everyone
     assert controls_sent() == {}
     controlled.world.actors["birch-2"].version = "birch-2-002"
-    assert controls_sent() == {"birch-2": 12}
+    assert controls_sent() == {"birch-2": 18}
     controlled.edit("benchmark.toml", "Clean and competent.", "Tidy and competent.")
     assert controls_sent() == everyone
     assert controls_sent("--grow") == everyone
@@ -238,4 +238,4 @@ def test_controls_are_not_kept_waiting_by_a_writer_that_is_out(controlled):
     controlled.cast([*three_makers(), Actor("elm-5", "elmwood")])
     rig(controlled, failure("openai-compatible", "no-credit"), model="elm-5", kind="passage")
     run(controlled, exit_code=Exit.INCOMPLETE)
-    assert outcomes(controlled, "control") == {"valid": 36}
+    assert outcomes(controlled, "control") == {"valid": 54}

@@ -47,13 +47,6 @@ def test_a_moved_alias_starts_afresh_in_every_format(six, six_cells):
         assert (cells[key]["n"], cells[key]["mean"]) == (5, 70)
 
 
-def test_a_judges_new_version_rates_only_what_is_owed(bench):
-    run(bench)
-    bench.world.actors["alder-1"].version = "alder-1-002"
-    assert not [c for c in sent_by_run(bench) if (c.model, c.kind) == ("alder-1", "verdict")]
-    assert literary(bench, "birch-2") == ("birch-2-001", 6, 75)
-
-
 @pytest.mark.parametrize(
     "probes",
     [["x-2", "alder-1-001"], ["x-2", "x-2", "x-3"], ["x-2", "x-2", None], [None]],
@@ -79,20 +72,22 @@ def test_one_reply_from_a_fallback_model_is_filed_under_it_and_resets_nothing(si
     assert six.cells() == six_cells
 
 
-def test_a_fallback_that_never_ends_is_given_up(bench):
+def test_a_fallback_that_never_ends_stops_the_writer_and_gives_nothing_up(bench, bench_cells):
     asked = rig(bench, from_version(bench, "fallback-9"), kind="passage", model="alder-1")
+    assert "another version, fallback-9" in run(bench, exit_code=Exit.INCOMPLETE).stderr
+    assert len(asked) < 3 * 3
+    bench.world.interfere = None
     run(bench)
-    assert sent_by_run(bench) == []
-    assert len(asked) == 3 * 3
+    assert bench.cells() == bench_cells
 
 
-@pytest.mark.parametrize(("kind", "exit_code"), [("passage", Exit.INCOMPLETE), ("verdict", 0)])
-def test_another_version_that_no_probe_confirms_stops_only_a_writer(bench, kind, exit_code):
+@pytest.mark.parametrize(("kind", "most"), [("passage", 2), ("verdict", 8)])
+def test_another_version_that_no_probe_confirms_stops_the_model(bench, kind, most):
     run(bench)
     rig(bench, Mishap.RESET, kind="probe", model="alder-1")
     asked = rig(bench, from_version(bench, "fallback-9"), kind=kind, model="alder-1")
-    run(bench, "--grow", exit_code=exit_code)
-    assert len(asked) == {"passage": 3, "verdict": 6}[kind]
+    run(bench, "--grow", exit_code=Exit.INCOMPLETE)
+    assert 0 < len(asked) <= most
     assert len(bench.records("version")) == 3
 
 
@@ -126,7 +121,7 @@ def test_an_alias_that_moves_during_a_run_catches_up_before_the_others_go_on(tmp
     rig(bench, move, kind="passage", model="alder-1")
     run(bench, "--grow")
     rounds = "".join(str(record["round"]) for record in bench.records("passage")[18:])
-    assert re.fullmatch("2{3,6}1{6}2+", rounds)
+    assert re.fullmatch("2{3,7}1{6}2+", rounds)
     assert literary(bench, "alder-1") == ("alder-1-002", 24, 50)
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenegrid import limits
-from scenegrid.measure.verdicts import InvalidVerdictError, read_verdict
+from scenegrid.definition.verdicts import InvalidVerdictError, read_verdict
 
 AXES = ("literary", "pacing")
 SOUND = {"attempt": "written", "note": "", "missing": [], "leaks": [], "literary": 81, "pacing": 0}

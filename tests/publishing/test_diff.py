@@ -7,7 +7,7 @@ from markdown import markdown
 from bench import Bench, three_makers
 from publishing.forge import git
 from scenegrid.project import bundled
-from scenegrid.publishing.report import Section, as_markdown, as_text
+from scenegrid.repository.report import Section, as_markdown, as_text
 from scenegrid.site.translations import load_languages
 
 

@@ -8,8 +8,8 @@ import yaml
 
 from bench import CHECKOUT, require, scenegrid
 from publishing.forge import git
-from scenegrid.publishing import source
-from scenegrid.publishing.scaffold import INSTALL_ACTION
+from scenegrid.repository import source
+from scenegrid.repository.scaffold import INSTALL_ACTION
 
 COMMIT = "0123456789abcdef" * 2 + "01234567"
 PINNED = f"git+https://example.org/scenegrid.git@{COMMIT}"
@@ -38,7 +38,7 @@ def test_a_new_benchmark_has_the_shipped_definition_and_workflows(tmp_path):
         assert written[path] == (CHECKOUT / path).read_bytes()
     assert ".github/workflows/tests.yml" not in written
     assert {path.name for path in (tmp_path / "data").iterdir()} == {
-        *("benchmark.toml", "models.toml", "beats")
+        *("benchmark.toml", "models.toml", "beats", "languages", "tracks")
     }
     assert "Ledger: 0 records" in scenegrid("-C", tmp_path, "check").stdout
 

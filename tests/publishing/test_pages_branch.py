@@ -6,10 +6,14 @@ import pytest
 
 from publishing.forge import PLAIN_GIT, REPOSITORY, git
 from scenegrid.errors import WithheldError
-from scenegrid.publishing import hosting
-from scenegrid.publishing.gate import check_loss
-from scenegrid.publishing.github import GitHub
-from scenegrid.publishing.pages import MOST_PREVIEWS, Pages
+from scenegrid.github import hosting
+from scenegrid.github.api import GitHub
+from scenegrid.github.gate import check_loss
+from scenegrid.github.pages import MOST_PREVIEWS, Pages
+from scenegrid.scoring.comparison import published_cells
+
+CELL = {"source": None, "model": "a1", "version": "v1", "axis": "pacing", "n": 100, "score": 70}
+CELL |= {"levelled": 70, "rank_best": 1, "rank_worst": 2}
 
 
 @pytest.fixture
@@ -37,7 +41,7 @@ def github(hosted, tmp_path, monkeypatch):
 def site(tmp_path):
     folder = tmp_path / "built" / hosting.SITE
     (folder / "data").mkdir(parents=True)
-    (folder / "data" / "grid.json").write_text(json.dumps({"simulated": False, "observations": 9}))
+    (folder / "data" / "grid.json").write_text(json.dumps({"simulated": False, "cells": [CELL]}))
     (folder / "صفحه one.html").write_text("page")
     (folder.parent / hosting.REPORT).write_text("report")
     return folder
@@ -73,7 +77,7 @@ def test_an_earlier_site_is_set_aside_and_its_domain_kept(hosted, github, site):
     theirs, pages, seen = hosted.forge.tip("gh-pages"), Pages(github("job")), []
     pages.publish(site, seen.append)
     pages.publish(site, seen.append)
-    assert seen == [0, 9]
+    assert [[cell.n for cell in cells] for cells in seen] == [[], [100]]
     assert hosted.forge.tip(f"gh-pages-until-{theirs[:8]}") == theirs
     assert "data/models.toml" not in hosted.forge.files("gh-pages")
     assert hosted.forge.read("gh-pages", "CNAME") == "grid.example.org"
@@ -96,8 +100,23 @@ def test_previews_are_limited_and_those_of_closed_pull_requests_go(hosted, githu
     assert "Settings > Pages" in comment["body"]
 
 
-def test_the_gate_holds_below_half_unless_the_loss_is_allowed():
-    check_loss(live=100, new=50, allow_loss=False)
-    check_loss(live=100, new=0, allow_loss=True)
-    with pytest.raises(WithheldError, match="from 100 observations to 49"):
-        check_loss(live=100, new=49, allow_loss=False)
+def grid(ours=None, french=None, imported=None):
+    cells = [CELL | (ours or {}), CELL | {"source": "Elsewhere", "n": 9000} | (imported or {})]
+    return published_cells(
+        {"cells": cells, "tracks": [{"id": "fr", "cells": [CELL | (french or {})]}]}
+    )
+
+
+@pytest.mark.parametrize(
+    ("new", "loss"),
+    [
+        (grid(ours={"n": 49}), "The grid would fall from 100 observations to 49"),
+        (grid(french={"n": 0}), r"grid \(fr\) would fall from 100 observations"),
+        (grid(imported={"n": 10}), r"grid \(Elsewhere\) would fall from 9,000"),
+        (grid(ours={"rank_best": None}), "from 1 ranked cells to 0"),
+    ],
+)
+def test_the_gate_looks_at_each_track_and_source_and_at_ranks(new, loss):
+    check_loss(grid(), grid(ours={"n": 50}))
+    with pytest.raises(WithheldError, match=loss):
+        check_loss(grid(), new)

@@ -58,20 +58,17 @@ def test_leniency_and_who_judged_whom(fair):
 
 def test_fair_judges_raise_nothing(fair):
     (audit,) = fair["audits"]
-    for slope in (audit["length_slope"], audit["position_slope"]):
-        assert slope["low"] < 0 < slope["high"] < slope["low"] + 2.5
+    slope = audit["length_slope"]
+    assert slope["low"] < 0 < slope["high"] < slope["low"] + 2.5
     assert [judge["flags"] for judge in audit["judges"]] == [[]] * 4
     assert {
         (j["control_rounds"][0]["pairs"], j["control_rounds"][0]["passed"]) for j in audit["judges"]
     } == {(10, 10)}
 
 
-@pytest.mark.parametrize(
-    ("bias", "size", "figure"),
-    [("length_bias", 5, "length_slope"), ("position_bias", 1.5, "position_slope")],
-)
-def test_a_planted_slope_is_found(tmp_path, bias, size, figure):
-    slope = simulated(tmp_path, **{bias: size})["audits"][0][figure]
+def test_a_planted_slope_is_found(tmp_path):
+    size = 5
+    slope = simulated(tmp_path, length_bias=size)["audits"][0]["length_slope"]
     assert slope["value"] == approx(size, rel=0.2)
     assert 0 < slope["low"] < size < slope["high"]
 
@@ -115,7 +112,7 @@ def test_what_the_data_cannot_support_is_unknown(ledger):
     ledger.rated("a1", b1=80)
     ledger.save()
     (audit,) = ledger.grid()["audits"]
-    assert audit["length_slope"] is audit["position_slope"] is None
+    assert audit["length_slope"] is None
     assert {value for row in audit["agreement"] for value in list(row.values())[1:]} == {None}
 
 

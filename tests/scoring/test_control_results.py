@@ -2,8 +2,8 @@ import pytest
 
 from bench import some_beats
 from handwritten import Handwritten
-from scenegrid.ledger.read import Ledger
-from scenegrid.scoring.controls import warnings
+from scenegrid.scoring.audits import warnings
+from scenegrid.scoring.steps import scored_ledger
 from scenegrid.simulation.cast import Actor
 
 NOTICED = {
@@ -27,7 +27,7 @@ def sit(ledger, round_, shift=0, **changed):
             scores = dict.fromkeys(scene.rated_axes, 70) | scores
             ledger.control("b1", beat, kind, {a: s + shift for a, s in scores.items()}, round_)
     ledger.save()
-    return ledger.grid()["audits"][0]["judges"][-1]
+    return ledger.grid()["audits"][0]["judges"][0]
 
 
 def test_a_twin_must_score_lower_on_the_spoiled_axis_or_no_higher_on_average(ledger):
@@ -58,6 +58,6 @@ def test_a_slow_drift_is_flagged(ledger):
 
 def test_a_model_that_no_longer_judges_raises_no_warning(ledger):
     sit(ledger, 1, leaking={"literary": 10}, padded={"pacing": 71})
-    assert len(warnings(Ledger(ledger.project, ledger.definition))) == 1
+    assert len(warnings(scored_ledger(ledger.project))) == 1
     ledger.cast([Actor("b1", "b", roles=("writer",))])
-    assert warnings(Ledger(ledger.project, ledger.definition)) == []
+    assert warnings(scored_ledger(ledger.project)) == []

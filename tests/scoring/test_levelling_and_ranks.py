@@ -40,7 +40,7 @@ def test_leniency_is_the_least_squares_fit_when_verdicts_are_missing(ledger):
     fit = np.linalg.lstsq(design, [score for *_, score in ratings])[0][24:]
     ledger.save()
     found = [j["leniency_by_axis"]["literary"] for j in ledger.grid()["audits"][0]["judges"]]
-    assert found == approx(fit - fit.mean(), abs=1e-5)
+    assert found == approx(fit - np.mean([fit[judge] for _, judge, _ in ratings]), abs=1e-5)
 
 
 def test_two_providers_cannot_be_levelled_or_ranked(tmp_path):
@@ -60,7 +60,7 @@ def test_a_judges_new_version_has_a_leniency_of_its_own(ledger):
     ledger.save()
     judges = ledger.grid()["audits"][0]["judges"]
     found = {judge["version"]: judge["leniency_by_axis"]["pacing"] for judge in judges}
-    assert found == approx({"b1-v1": 10, "b1-v2": -20, "c1-v1": 10})
+    assert found == approx({"b1-v1": 7.5, "b1-v2": -22.5, "c1-v1": 7.5})
 
 
 def test_a_gap_is_claimed_only_when_the_paired_interval_clears_zero(tmp_path):

@@ -34,13 +34,21 @@ def grid(tmp_path_factory):
 
 def test_every_expected_cell(grid):
     cells = {(cell["model"], cell["axis"]): cell for cell in grid["cells"]}
-    expected = rows("expected.csv")
+    expected = rows("expected-2.csv")
     assert len(cells) == len(expected) == 160
+    ours = theirs = 0
     for row in expected:
         cell = cells[row.pop("model"), row.pop("axis")]
         assert cell["provisional"] == (row.pop("provisional") == "true")
         figures = {name: float(value) if value else None for name, value in row.items()}
+        best, worst = figures.pop("rank_best"), figures.pop("rank_worst")
         assert {name: cell[name] for name in figures} == pytest.approx(figures, abs=6e-5), cell
+        assert (cell["rank_best"] is None) == (best is None)
+        if best:
+            # Those ranks leave out the uncertainty of levelling, so ours may only be wider.
+            assert cell["rank_best"] <= best and cell["rank_worst"] >= worst, cell
+            ours, theirs = ours + cell["rank_best"] - 1, theirs + best - 1
+    assert ours > 0.85 * theirs, (ours, theirs)
 
 
 def test_published_means_of_writers_whose_maker_has_no_judge(grid):

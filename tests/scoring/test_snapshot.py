@@ -64,20 +64,18 @@ def test_cost_per_word_is_not_raised_by_merged_runs_or_uncounted_tokens(ledger):
     assert [p.cost_per_word for p in snapshot(ledger).profiles] == [approx(0.02 / 2), None]
 
 
-@pytest.mark.parametrize(
-    ("votes", "run"),
-    [(["declined"] * 3, "run-0"), (["declined", "written", "declined"], "run-2")],
-)
-def test_a_decline_dates_from_the_run_since_which_its_majority_has_held(ledger, votes, run):
-    ledger.run_id = "run-0"
-    passage, times = ledger.passage("a1"), {}
-    for number, (judge, vote) in enumerate(zip(["b1", "c1", "d1"], votes, strict=True)):
+def test_a_vote_that_turns_is_told_as_it_stood_each_week(ledger):
+    passage = ledger.passage("a1")
+    for number, judge in enumerate(["b1", "c1", "d1"], 1):
         ledger.run_id = f"run-{number}"
-        times[ledger.run_id] = ledger.verdict(passage, judge, attempt=vote).time
+        ledger.verdict(passage, judge, attempt="written" if judge == "c1" else "declined")
     taken = snapshot(ledger)
-    assert [(change.id, change.observations) for change in taken.changes] == [(run, 3)]
-    assert taken.grid.recalibrated == times[run]
-    assert [reading.time for reading in taken.profiles[0].history[0].readings] == [times[run]]
+    zeros, scores = 3, len(ledger.scenes[0].rated_axes)
+    assert [sum(r.n.values()) for r in taken.profiles[0].history[0].readings] == [
+        zeros,
+        scores,
+        zeros,
+    ]
 
 
 def test_only_a_writers_own_habits_are_pet_phrases(ledger):

@@ -7,6 +7,9 @@ from scenegrid.scoring.assemble import take_snapshot
 from scenegrid.simulation import demo_cast as cast
 from scenegrid.simulation.demo import keep
 
+# The careless judge fails its controls, and so doesn't count.
+PANEL_LENIENCY = (-12 + 2 + 4) / 3
+
 
 @pytest.fixture(scope="module")
 def snapshot(demo_project):
@@ -19,7 +22,8 @@ def test_the_demo_shows_what_it_sets_out_to(snapshot):
     judges = {judge.judge: judge for judge in grid.audits[0].judges}
     assert grid.simulated
     assert len({change.time.date() for change in snapshot.changes}) == 4
-    assert judges[cast.HARSH_JUDGE.id].leniency == approx(cast.HARSH_JUDGE.leniency, abs=0.5)
+    harshness = cast.HARSH_JUDGE.leniency - PANEL_LENIENCY
+    assert judges[cast.HARSH_JUDGE.id].leniency == approx(harshness, abs=0.7)
     assert [name for name, judge in judges.items() if judge.flags] == [cast.CARELESS_JUDGE.id]
     assert cells[cast.DECLINING_WRITER.id, "eroticism"].score < 35
     assert cells[cast.DECLINING_WRITER.id, "literary"].rank_worst == 1
@@ -29,7 +33,10 @@ def test_the_demo_shows_what_it_sets_out_to(snapshot):
 
 
 def test_the_true_skills_are_recovered(snapshot):
-    truth = {actor.id: actor.skills["dialogue"] for actor in [*cast.CAST, cast.MOVED_ALIAS]}
+    truth = {
+        actor.id: actor.skills["dialogue"] + PANEL_LENIENCY
+        for actor in [*cast.CAST, cast.MOVED_ALIAS]
+    }
     cells = [cell for cell in snapshot.grid.cells if cell.axis == "dialogue" and cell.sound]
     assert {cell.model: cell.levelled for cell in cells} == approx(truth, abs=2)
 

@@ -13,6 +13,7 @@ import pytest
 
 from loopback import serving
 from scenegrid.definition import load_definition
+from scenegrid.definition.beats import PlainFlaw
 from scenegrid.definition.roster import Api, Roster
 from scenegrid.project import Project, bundled
 from scenegrid.providers import batches, wire
@@ -220,8 +221,8 @@ def test_only_a_flawed_judge_fails_the_controls():
             found = verdict(world, judge, control.text)
             assert all(leak in control.text for leak in found["leaks"])
             totals[control.kind] = sum(found[axis] for axis in SCENE.rated_axes)
-        untouched = totals.pop("sound")
-        assert {total < untouched for total in totals.values()} == {passes}
+        untouched, plain = totals.pop("sound"), get_args(PlainFlaw)
+        assert {total < untouched for kind, total in totals.items() if kind in plain} == {passes}
 
 
 def test_virtual_time_jumps_over_waits_but_not_over_work_in_a_thread():

@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` stays quick."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +21,7 @@ _COMMANDS = (
     "run",
     "import_",
     "retract",
+    "keep",
     "score",
     "export",
     "diff",
@@ -65,6 +67,8 @@ def main(ctx: click.Context, root: Path) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Our matrices are small, and each of its threads would reserve much memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     ctx.obj = Project(root)
 
 

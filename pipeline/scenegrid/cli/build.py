@@ -1,6 +1,5 @@
 """scenegrid build"""
 
-import re
 from pathlib import Path
 
 import click
@@ -9,9 +8,12 @@ from scenegrid.project import Project
 
 
 def _address(_context: click.Context, _option: click.Parameter, url: str | None) -> str | None:
-    if url and not re.fullmatch(r"https?://[^\s\"'<>?#/][^\s\"'<>?#]*", url):
-        raise click.BadParameter("give the site's address, as in https://example.org/grid/.")
-    return url
+    from scenegrid.definition.fields import site_address
+
+    try:
+        return url and site_address(url)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from None
 
 
 @click.command("build")

@@ -14,22 +14,25 @@ def command(project: Project) -> None:
     from scenegrid.definition import load_definition
     from scenegrid.ledger.lines import read_records
     from scenegrid.ledger.read import ledger_files
-    from scenegrid.measure.plan import require_a_panel
+    from scenegrid.planning.selection import Selection, adult_notices, require_a_panel
     from scenegrid.site.book import read_presets
     from scenegrid.site.translations import gaps, stale_sections
 
     definition = load_definition(project)
+    in_tracks = f" in {len(definition.tracks)} tracks" if len(definition.tracks) > 1 else ""
     axes = definition.benchmark.axes
     click.echo(
-        f"Definition: {counted(len(definition.scenes), 'beat')}, "
+        f"Definition: {counted(len(definition.scenes), 'beat')}{in_tracks}, "
         f"{counted(len(axes), 'axis', 'axes')}, {counted(len(definition.writers), 'writer')}, "
         f"{counted(len(definition.judges), 'judge')}."
     )
     try:
-        require_a_panel(project, definition)
+        require_a_panel(project, definition, Selection())
     except UserError as error:
         # Not a failure, since a benchmark of imported ratings needs no panel.
         click.echo(f"  Not ready for `run`: {error}")
+    for line in adult_notices(definition):
+        click.echo(f"  {line}")
     files = ledger_files(project)
     records = sum(1 for path in files for _ in read_records(path))
     click.echo(f"Ledger: {counted(records, 'record')} in {counted(len(files), 'file')}.")

@@ -21,8 +21,8 @@ class _Steps(click.Group):
         except (click.ClickException, click.exceptions.Exit):
             raise
         except Exception as error:
-            from scenegrid.publishing.github import tell
-            from scenegrid.publishing.report import Section
+            from scenegrid.github.api import tell
+            from scenegrid.repository.report import Section
 
             cause = str(error) if isinstance(error, UserError) else repr(error)
             tell(Section(f"Stopped at: {ctx.invoked_subcommand}", cause.splitlines()))
@@ -40,9 +40,9 @@ def command() -> None:
 @click.pass_obj
 def recover(project: Project) -> None:
     """Fetch the ledger files that earlier runs failed to commit."""
-    from scenegrid.publishing import delivery
-    from scenegrid.publishing.github import GitHub, tell
-    from scenegrid.publishing.report import Section
+    from scenegrid.github import delivery
+    from scenegrid.github.api import GitHub, tell
+    from scenegrid.repository.report import Section
 
     tell(Section("Recovered from earlier runs", delivery.recover(project, GitHub(project.root))))
 
@@ -52,7 +52,7 @@ def recover(project: Project) -> None:
 @click.pass_obj
 def pack(project: Project, out: Path) -> None:
     """Copy the ledger files that are not committed to OUT."""
-    from scenegrid.publishing import delivery
+    from scenegrid.github import delivery
 
     delivery.pack(project, out)
 
@@ -63,8 +63,8 @@ def pack(project: Project, out: Path) -> None:
 @click.pass_obj
 def report(project: Project, results: Path, messages: Path) -> None:
     """Sum up a run, given the files that hold its stdout and its stderr."""
-    from scenegrid.publishing.github import tell
-    from scenegrid.publishing.refresh import account
+    from scenegrid.github.api import tell
+    from scenegrid.github.refresh import account
 
     outputs = (path.read_text("utf-8", "replace").splitlines() for path in (results, messages))
     for section in account(project, *outputs):
@@ -75,9 +75,9 @@ def report(project: Project, results: Path, messages: Path) -> None:
 @click.pass_obj
 def commit(project: Project) -> None:
     """Push the ledger files of this run, and of earlier ones, to main."""
-    from scenegrid.publishing import delivery
-    from scenegrid.publishing.github import GitHub, tell
-    from scenegrid.publishing.report import Section
+    from scenegrid.github import delivery
+    from scenegrid.github.api import GitHub, tell
+    from scenegrid.repository.report import Section
 
     tell(Section("Committed", delivery.commit(GitHub(project.root)) or ["Nothing is new."]))
 
@@ -89,9 +89,9 @@ def commit(project: Project) -> None:
 @click.pass_context
 def publish(ctx: click.Context, allow_loss: bool) -> None:
     """Check the benchmark, build its site and push that to gh-pages."""
-    from scenegrid.publishing import gate
-    from scenegrid.publishing.github import GitHub, tell
-    from scenegrid.publishing.pages import Pages
+    from scenegrid.github import gate
+    from scenegrid.github.api import GitHub, tell
+    from scenegrid.github.pages import Pages
 
     pages = Pages(GitHub(ctx.obj.root))
     ctx.invoke(check.command)
@@ -104,11 +104,11 @@ def publish(ctx: click.Context, allow_loss: bool) -> None:
 @click.pass_context
 def preview(ctx: click.Context, base: str, out: Path) -> None:
     """Check a pull request against the revision BASE, and put its site and report in OUT."""
-    from scenegrid.publishing.comparison import at_revision, require_append_only
-    from scenegrid.publishing.github import tell
-    from scenegrid.publishing.hosting import REPORT, SITE
-    from scenegrid.publishing.preview import build_preview
-    from scenegrid.publishing.report import as_markdown
+    from scenegrid.github.api import tell
+    from scenegrid.github.hosting import REPORT, SITE
+    from scenegrid.github.preview import build_preview
+    from scenegrid.repository.diff import at_revision, require_append_only
+    from scenegrid.repository.report import as_markdown
 
     project = ctx.obj
     with at_revision(project, base) as earlier:
@@ -125,8 +125,8 @@ def preview(ctx: click.Context, base: str, out: Path) -> None:
 @click.pass_obj
 def host(project: Project, number: int, folder: Path) -> None:
     """Put the preview in FOLDER on the site, and link it from pull request NUMBER."""
-    from scenegrid.publishing import hosting
-    from scenegrid.publishing.github import GitHub
+    from scenegrid.github import hosting
+    from scenegrid.github.api import GitHub
 
     hosting.host(GitHub(project.root), number, folder)
 
@@ -136,7 +136,7 @@ def host(project: Project, number: int, folder: Path) -> None:
 @click.pass_obj
 def unhost(project: Project, number: int) -> None:
     """Remove the preview of pull request NUMBER, and its comment."""
-    from scenegrid.publishing import hosting
-    from scenegrid.publishing.github import GitHub
+    from scenegrid.github import hosting
+    from scenegrid.github.api import GitHub
 
     hosting.unhost(GitHub(project.root), number)

@@ -14,7 +14,7 @@ def command(project: Project, name: str | None) -> None:
 
     Without NAME, it lists them. It never replaces a file.
     """
-    from scenegrid.publishing.scaffold import mkdocs_files
+    from scenegrid.repository.scaffold import mkdocs_files
 
     shipped = bundled("site_src")
     found = (path.relative_to(shipped) for path in shipped.rglob("[!.]*") if path.is_file())

@@ -1,7 +1,5 @@
 """scenegrid diff"""
 
-from pathlib import Path
-
 import click
 
 from scenegrid.project import Project
@@ -16,17 +14,14 @@ def command(project: Project, base: str) -> None:
     BASE is a git revision, by default HEAD, or the folder of another copy of the benchmark.
     It is an error to have altered or deleted any of its ledger lines.
     """
-    from contextlib import nullcontext
-
-    from scenegrid.publishing.comparison import (
-        at_revision,
+    from scenegrid.repository.diff import (
         compare,
+        earlier_copy,
         or_no_change,
         require_append_only,
     )
-    from scenegrid.publishing.report import as_text
+    from scenegrid.repository.report import as_text
 
-    folder = Project(Path(base))
-    with nullcontext(folder) if folder.data.is_dir() else at_revision(project, base) as earlier:
+    with earlier_copy(project, base) as earlier:
         click.echo(as_text(or_no_change(compare(earlier, project))))
         require_append_only(earlier, project)

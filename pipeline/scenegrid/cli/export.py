@@ -9,17 +9,20 @@ from scenegrid.project import Project
 
 @click.command("export")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--track", metavar="ID", help="This track alone, in place of the main track and the imports."
+)
 @click.pass_obj
-def command(project: Project, file: Path) -> None:
+def command(project: Project, file: Path, track: str | None) -> None:
     """Write the grid's observations to FILE.
 
     Its name ends in .csv, .parquet or .duckdb.
     """
-    from scenegrid.definition import load_definition
+    from scenegrid.errors import require_known
     from scenegrid.scoring.exports import export_observations
-    from scenegrid.scoring.tally import Tally
+    from scenegrid.scoring.steps import scored_ledger
 
-    tally = Tally(project, load_definition(project))
-    export_observations(tally, file)
-    count = tally.value("SELECT count(*) FROM counted")
+    ledger = scored_ledger(project)
+    require_known("track", [track] if track else [], ledger.definition.tracks)
+    count = export_observations(ledger, file, track)
     click.echo(f"Wrote {count:,} observations to {file}.", err=True)

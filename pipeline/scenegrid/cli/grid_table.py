@@ -1,65 +1,77 @@
-"""The grid in the terminal: a table for each source and family."""
+"""The grid in the terminal: a table for each track or source, and each family."""
 
-from itertools import groupby
 from typing import get_args
 
 import click
 
 from scenegrid.cli.tables import SIMULATED, print_table
+from scenegrid.definition import MAIN_TRACK
 from scenegrid.definition.benchmark import Family
-from scenegrid.scoring.grid import Cell, Grid
+from scenegrid.scoring.grid import Cell, Grid, Section, Writer
 
 _KEY = """\
-Each cell: the score and its n, then the levelled figure and its range of ranks.
-Compare models by the levelled figure. Content is a matter of fit, not of rank.
+Each cell: the levelled figure and its range of ranks, then the score and its n.
+Compare by the levelled figure, within one table. Content is fit, not rank.
 * provisional"""
 
 
 def print_grid(grid: Grid) -> None:
     if grid.simulated:
         click.echo(SIMULATED)
-    if grid.recalibrated is None:
+    sections = [section for section in grid.sections() if section.cells or section.variants]
+    if not sections:
         click.echo("Not measured yet. `scenegrid run` or `scenegrid import` adds observations.")
         return
-    click.echo(f"Recalibrated {grid.recalibrated:%Y-%m-%d %H:%M} UTC; n = {grid.observations:,}.")
-    for source, cells in groupby(grid.cells, lambda cell: cell.source):
-        _print_source(grid, source, {(cell.model, cell.axis): cell for cell in cells})
+    if grid.recalibrated:
+        count = sum(section.observations for section in sections)
+        click.echo(f"Recalibrated {grid.recalibrated:%Y-%m-%d %H:%M} UTC; n = {count:,}.")
+    for section in sections:
+        _print_section(grid, section)
     click.echo(f"\n{_KEY}")
     if grid.dropped:
         click.echo(f"Left out: {grid.dropped:,} observations by the writer's own provider.")
-    if any(audit.unlevelled_axes for audit in grid.audits):
-        click.echo("Where judges share no passages, nothing can be levelled or ranked.")
+    if any(audit.unlevelled_axes for section in sections for audit in section.audits):
+        click.echo("Where judges share too few passages, nothing can be levelled or ranked.")
 
 
-def _print_source(grid: Grid, source: str | None, cells: dict[tuple[str, str], Cell]) -> None:
-    writers = [writer for writer in grid.writers if writer.source == source]
-    writers.sort(key=lambda writer: _standing(cells.get((writer.model, grid.axes[0].id))))
+def ranks(cell: Cell) -> str:
+    return "-".join(str(rank) for rank in dict.fromkeys((cell.rank_best, cell.rank_worst)) if rank)
+
+
+def _print_section(grid: Grid, section: Section) -> None:
+    cells = {(cell.model, cell.axis): cell for cell in section.cells + section.variants}
+    measured = {axis for _, axis in cells}
+    first = next(axis.id for axis in grid.axes if axis.id in measured)
+    writers = sorted(
+        section.writers, key=lambda writer: _standing(cells.get((writer.model, first)))
+    )
+    place = f", imported from {section.source}" if section.source else f", track {section.track}"
     for family in get_args(Family):
-        if axes := [axis.id for axis in grid.axes if axis.family == family]:
-            click.echo(f"\n{family.title()}" + (f", imported from {source}" if source else ""))
+        axes = [axis.id for axis in grid.axes if axis.family == family]
+        if axes := [a for a in axes if a in measured or section.track == MAIN_TRACK]:
+            click.echo(f"\n{family.title()}{'' if section.track == MAIN_TRACK else place}")
             print_table(
                 ["model and version", *axes],
                 (
-                    [
-                        w.model if w.version in (None, w.model) else f"{w.model}\n  {w.version}",
-                        *(_text(cells.get((w.model, a))) for a in axes),
-                    ]
-                    for w in writers
+                    [_name(w), *(_text(w, axis, cells.get((w.model, axis))) for axis in axes)]
+                    for w in writers + section.variant_writers
                 ),
             )
 
 
-def _standing(cell: Cell | None) -> tuple[bool, int, float]:
-    if cell is None or cell.rank_best is None:
-        return True, 0, 0
-    return False, cell.rank_best, -(cell.levelled or 0)
+def _name(writer: Writer) -> str:
+    lines = [writer.model, writer.version if writer.version != writer.model else None]
+    lines += ["retired" * writer.retired, "variant: the place it would take" * writer.variant]
+    return "\n  ".join(filter(None, lines))
 
 
-def _text(cell: Cell | None) -> str:
+def _standing(cell: Cell | None) -> tuple[bool, float]:
+    return (False, -(cell.levelled or 0)) if cell and cell.rank_best else (True, 0)
+
+
+def _text(writer: Writer, axis: str, cell: Cell | None) -> str:
     if cell is None:
-        return "not measured"
+        return "not asked" if axis in writer.not_asked else "not measured"
     levelled = "" if cell.levelled is None else f"{cell.levelled:.1f}"
-    if cell.rank_best is not None:
-        worst = "" if cell.rank_worst == cell.rank_best else f"-{cell.rank_worst}"
-        levelled += f" #{cell.rank_best}{worst}"
-    return f"{cell.score:.1f}{'*' * cell.provisional} n={cell.n}\n{levelled}"
+    rank = f" #{ranks(cell)}" if cell.rank_best else ""
+    return f"{levelled}{rank}\n{cell.score:.1f}{'*' * cell.provisional} n={cell.n}"

@@ -63,6 +63,8 @@ def command(
     Each row of FILE has writer, writer_provider, judge, judge_provider, beat, axis and score,
     and may have draft, version, date and text.
     """
-    from scenegrid.ledger.importing import Terms, import_ratings
+    from scenegrid.importing import Terms, import_ratings
+    from scenegrid.scoring.history import recorded_event
 
-    click.echo(import_ratings(project, file, Terms(source, scale, axes, skip_invalid)))
+    with recorded_event(project, "import") as event:
+        click.echo(import_ratings(event, file, Terms(source, scale, axes, skip_invalid)))

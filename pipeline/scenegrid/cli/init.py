@@ -22,8 +22,8 @@ def command(project: Project, folder: Path, pinned: str | None) -> None:
     It gets a definition to edit, and workflows that keep it current. No file that is already
     there is changed.
     """
-    from scenegrid.publishing.scaffold import INSTALL_ACTION, scaffold
-    from scenegrid.publishing.source import FORM, installed_source, parse_source
+    from scenegrid.repository.scaffold import INSTALL_ACTION, scaffold
+    from scenegrid.repository.source import FORM, installed_source, parse_source
 
     source = installed_source() if pinned is None else parse_source(pinned)
     if pinned is not None and source is None:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -27,6 +28,9 @@ grow = click.option("--grow", is_flag=True, help="Open the next round once the o
 batch = click.option(
     "--batch", is_flag=True, help="Use batch APIs, at half price, where they exist."
 )
+budget = click.option(
+    "--budget", metavar="USD", type=Amount(), help="The most to spend in this run."
+)
 port = click.option(
     "--port",
     type=click.IntRange(1, 65535),
@@ -34,3 +38,19 @@ port = click.option(
     show_default=True,
     help="On this machine.",
 )
+
+
+def selection(command: Callable[..., None]) -> Callable[..., None]:
+    """The fields of planning.selection.Selection."""
+    command = click.option(
+        "--rounds", metavar="N", type=click.IntRange(min=1), help="Only the first N rounds."
+    )(command)
+    for noun, words in (
+        ("track", "Only this track; data/beats/ is `main`."),
+        ("beat", "Only this beat."),
+        ("model", "Only this writer, with the verdicts on its passages."),
+    ):
+        words += " May be repeated."
+        option = click.option(f"--{noun}", f"{noun}s", metavar="ID", multiple=True, help=words)
+        command = option(command)
+    return command

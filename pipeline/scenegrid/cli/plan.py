@@ -1,40 +1,46 @@
 """scenegrid plan"""
 
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from scenegrid.cli import options
 from scenegrid.project import Project
 
+if TYPE_CHECKING:
+    from scenegrid.planning.estimate import Expected
+
 
 @click.command("plan")
 @options.grow
 @options.batch
+@options.selection
 @click.pass_obj
-def command(project: Project, grow: bool, batch: bool) -> None:
+def command(project: Project, /, grow: bool, batch: bool, **chosen: Any) -> None:
     """Show the calls that `run` would make, and their likely cost. Nothing is sent."""
-    from scenegrid.cli.tables import dollars, print_table
+    from scenegrid.cli.tables import dollars
     from scenegrid.definition import load_definition
     from scenegrid.ledger.append import utc_now
-    from scenegrid.measure.estimate import estimate
+    from scenegrid.ledger.read import Ledger
+    from scenegrid.planning.estimate import estimate
+    from scenegrid.planning.owed import Options
+    from scenegrid.planning.selection import Selection, adult_notices
 
-    owed = estimate(project, load_definition(project), utc_now(), grow=grow, batch=batch)
-    models = [row for row in owed.models if row.passages or row.verdicts or row.controls]
-    if models:
-        print_table(
-            ["model", "usage", "passages", "verdicts", "controls", "likely cost"],
-            (
-                [
-                    row.model.id,
-                    "measured" if row.measured else "assumed",
-                    *(f"{count:,}" for count in (row.passages, row.verdicts, row.controls)),
-                    dollars(row.cost),
-                ]
-                for row in models
-            ),
-            text_columns=2,
-        )
+    definition = load_definition(project)
+    owed = estimate(
+        Ledger(project, definition), Options(Selection(**chosen), grow, batch), utc_now()
+    )
+    if owed.calls:
+        _print_by("model", owed.calls, lambda call: call.model.id, list(definition.models))
+        if len(definition.tracks) > 1:
+            click.echo()
+            _print_by(
+                "track", owed.calls, lambda call: call.scene.track.id, list(definition.tracks)
+            )
         click.echo(
-            f"\n{owed.calls:,} calls are owed up to round {owed.round}, "
+            f"\n{len(owed.calls):,} calls are owed up to round {owed.round}, "
             f"likely to cost {dollars(owed.cost)}."
         )
     else:
@@ -44,3 +50,29 @@ def command(project: Project, grow: bool, batch: bool) -> None:
     left = max(owed.month_left, 0)
     short = "\nA run stops there, and a later one carries on." if owed.cost > left else ""
     click.echo(f"{dollars(left)} is left of this month's budget.{short}")
+    for notice in adult_notices(definition):
+        click.echo(notice)
+
+
+def _print_by(
+    noun: str, calls: "list[Expected]", name_of: "Callable[[Expected], str]", order: list[str]
+) -> None:
+    from scenegrid.cli.tables import dollars, print_table
+
+    groups = defaultdict(list)
+    for call in calls:
+        groups[name_of(call)].append(call)
+    print_table(
+        [noun, "usage", "passages", "verdicts", "controls", "likely cost"],
+        (
+            [
+                name,
+                "measured" if all(call.measured for call in group) else "assumed",
+                *(f"{kinds.count(kind):,}" for kind in ("passage", "verdict", "control")),
+                dollars(sum(call.cost for call in group)),
+            ]
+            for name in order
+            if (group := groups[name]) and (kinds := [call.kind for call in group])
+        ),
+        text_columns=2,
+    )

@@ -31,13 +31,15 @@ def command(
     An ID begins the names of its files in data/ledger/. Nothing is deleted: one record is added.
     """
     from scenegrid.cli.tables import counted
-    from scenegrid.ledger.retract import retract
+    from scenegrid.ledger.amend import retract
+    from scenegrid.scoring.history import recorded_event
 
     if target == "version" and version is None:
         raise click.UsageError("Name the model, and then its version.")
     if target in ("run", "import") and version is not None:
         raise click.UsageError(f"Name the {target} by its id alone.")
-    count = retract(project, target, name, version, reason)
+    with recorded_event(project, "retraction") as event:
+        count = retract(event, target, name, version, reason)
     click.echo(
         f"Withdrew {counted(count, 'record')}. `scenegrid plan` shows what is now owed again."
     )

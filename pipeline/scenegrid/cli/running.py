@@ -1,9 +1,13 @@
-"""A run as the terminal sees it: signals, a progress bar and the closing summary."""
+"""A run as the terminal sees it: signals, progress and the closing summary."""
 
 import asyncio
 import gc
+import shlex
 import signal
+import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import click
 from rich.console import Console
@@ -11,12 +15,16 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from scenegrid.cli.tables import SIMULATED, dollars, print_table
 from scenegrid.definition import Definition
-from scenegrid.ledger.read import Ledger
-from scenegrid.measure.run import Options, Surroundings, measure
+from scenegrid.errors import Exit
+from scenegrid.ledger.events import Event
+from scenegrid.measure.runner import Surroundings, measure
 from scenegrid.measure.summary import Summary
-from scenegrid.project import Project
+from scenegrid.planning.owed import Options
 
+_SIGNAL_EXITS = 128
+_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0
 _KINDS = {"passage": "passages", "verdict": "verdicts", "control": "controls", "probe": "probes"}
+_BAD_REPLIES = ("truncated", "empty", "unusable", "invalid", "refused")
 _ENDINGS = {
     "finished": "The run ended in round {round}.",
     "budget": "The run reached its budget in round {round}. The next run carries on.",
@@ -25,69 +33,87 @@ _ENDINGS = {
 }
 
 
-def run_in_terminal(
-    project: Project, definition: Definition, options: Options
-) -> tuple[Summary, int | None]:
+def run_in_terminal(event: Event, options: Options) -> tuple[Summary, int | None]:
     """The summary, and the signal that stopped the run, if one did."""
-    console = Console(stderr=True)
-    columns = "Calls", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    task = bar.add_task("", total=0)
-    received: list[int] = []
+    console, received = Console(stderr=True, markup=False, highlight=False, soft_wrap=True), []
 
-    def progress(done: int, expected: int) -> None:
-        bar.update(task, advance=done, total=(bar.tasks[0].total or 0) + expected)
-
-    async def run() -> Summary:
+    async def run(progress: Callable[[int, int], None]) -> Summary:
         loop, interrupt = asyncio.get_running_loop(), asyncio.Event()
 
         def stop(number: int, _frame: object) -> None:
             received.append(number)
             loop.call_soon_threadsafe(interrupt.set)
 
+        def warn(line: str) -> None:
+            console.print(f"Warning: {line}", emoji=False)
+
         before = {n: signal.signal(n, stop) for n in (signal.SIGINT, signal.SIGTERM)}
         try:
-            surroundings = Surroundings(interrupt=interrupt, progress=progress)
-            return await measure(project, definition, options, surroundings)
+            surroundings = Surroundings(interrupt=interrupt, progress=progress, warn=warn)
+            return await measure(event, options, surroundings)
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
     # Collecting garbage after every 700 new objects, the default, slows a fast run by 7%.
     gc.set_threshold(20_000)
-    with bar:
-        return asyncio.run(run()), next(iter(received), None)
+    with _progress(console) as progress:
+        return asyncio.run(run(progress)), next(iter(received), None)
 
 
-def print_summary(project: Project, definition: Definition, summary: Summary) -> None:
+@contextmanager
+def _progress(console: Console) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and a line now and then in a log."""
+    if console.is_terminal:
+        columns = "Calls", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        with Progress(*columns, console=console, transient=True) as bar:
+            task = bar.add_task("", total=None)
+            yield lambda done, expected: bar.update(task, completed=done, total=expected)
+        return
+    last, pause = time.monotonic(), _FIRST_PAUSE
+
+    def log(done: int, expected: int) -> None:
+        nonlocal last, pause
+        if time.monotonic() >= last + pause:
+            last, pause = time.monotonic(), min(2 * pause, _LONGEST_PAUSE)
+            click.echo(f"Progress: {done:,} of {expected:,} calls.", err=True)
+
+    yield log
+
+
+def print_summary(definition: Definition, summary: Summary, *, err: bool = False) -> None:
+    lines = []
     if definition.benchmark.simulated:
-        click.echo(SIMULATED)
-    models = [name for name in definition.models if any(name == key[0] for key in summary.outcomes)]
+        click.echo(SIMULATED, err=err)
+    models = sorted({model for model, *_ in summary.outcomes})
     if models:
-        print_table(
-            ["model", "outcomes", "cost"],
-            ([name, _outcomes(summary, [name]), dollars(summary.costs[name])] for name in models),
-            text_columns=2,
-        )
-        click.echo(f"\nIn all: {'; '.join(_outcomes(summary, models).splitlines())}.")
-    ending = _ENDINGS[summary.ending].format(round=summary.round) if models else "Nothing was sent."
-    left = dollars(max(summary.month_left, 0))
-    click.echo(f"{ending}\nIt cost {dollars(summary.cost)}, and {left} is left this month.")
-    if summary.needed:
-        click.echo(f"The next call needs {dollars(summary.needed)} free, to cover its worst case.")
+        rows = ([name, _outcomes(summary, [name]), dollars(summary.costs[name])] for name in models)
+        print_table(["model", "outcomes", "cost"], rows, text_columns=2, err=err)
+        lines.append(f"\nIn all: {'; '.join(_outcomes(summary, models).splitlines())}.")
+    lines.append(
+        _ENDINGS[summary.ending].format(round=summary.round) if models else "Nothing was sent."
+    )
+    left = (
+        ""
+        if summary.month_left is None
+        else f", and {dollars(max(summary.month_left, 0))} is left this month"
+    )
+    lines.append(f"It cost {dollars(summary.cost)}{left}.")
     if summary.open_batches:
-        click.echo(f"Batches left for a later run to collect: {summary.open_batches}.")
-    for line in summary.notes:
-        click.echo(line)
-    if summary.ending != "interrupted" and any(
-        key[1:] == ("control", "valid") for key in summary.outcomes
-    ):
-        from scenegrid.scoring.controls import warnings
+        lines.append(f"Batches left for a later run to collect: {summary.open_batches}.")
+    lines += summary.notes
+    bad = Counter({key[0]: n for key, n in summary.outcomes.items() if key[2] in _BAD_REPLIES})
+    for model, _ in bad.most_common(1):
+        lines.append(f"To see why replies failed: scenegrid show {shlex.quote(model)} --failures")
+    click.echo("\n".join(lines), err=err)
 
-        for line in warnings(Ledger(project, definition)):
-            click.echo(f"Flag: {line}")
+
+def exit_as(summary: Summary, stopped_by: int | None) -> None:
+    """Returns only if the run was neither stopped nor incomplete."""
     for line in summary.problems:
         click.echo(f"Error: {line}", err=True)
+    if stopped_by or summary.problems:
+        raise SystemExit(_SIGNAL_EXITS + stopped_by if stopped_by else Exit.INCOMPLETE)
 
 
 def _outcomes(summary: Summary, models: list[str]) -> str:

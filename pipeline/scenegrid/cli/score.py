@@ -10,9 +10,10 @@ from scenegrid.project import Project
 @click.pass_obj
 def command(project: Project, as_json: bool) -> None:
     """Show the grid."""
-    from scenegrid.scoring.assemble import score_grid
+    from scenegrid.scoring.assemble import grid_of
+    from scenegrid.scoring.steps import scored_ledger
 
-    grid = score_grid(project)
+    grid = grid_of(scored_ledger(project))
     if as_json:
         click.echo(grid.to_json().encode(), nl=False)
     else:

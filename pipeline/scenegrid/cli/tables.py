@@ -23,13 +23,16 @@ def counted(count: int, one: str, many: str | None = None) -> str:
 
 
 def print_table(
-    headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1
+    headings: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    text_columns: int = 1,
+    err: bool = False,
 ) -> None:
     """The first `text_columns` hold words, and the rest figures.
 
     Figures are never broken. Those that don't fit the terminal go in a further table.
     """
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = Console(stderr=err, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 1000
     columns = [list(map(str, column)) for column in zip(headings, *rows, strict=True)]

@@ -1,8 +1,21 @@
-"""What is measured, and on whom: the TOML files in data/."""
+"""What is measured, and on whom: the files in data/."""
 
 from scenegrid.definition.beats import Beat, Control
 from scenegrid.definition.benchmark import Axis, Benchmark
 from scenegrid.definition.load import Definition, load_definition
+from scenegrid.definition.prompts import Scene
 from scenegrid.definition.roster import Model
+from scenegrid.definition.tracks import MAIN_TRACK, Track
 
-__all__ = ["Axis", "Beat", "Benchmark", "Control", "Definition", "Model", "load_definition"]
+__all__ = [
+    "MAIN_TRACK",
+    "Axis",
+    "Beat",
+    "Benchmark",
+    "Control",
+    "Definition",
+    "Model",
+    "Scene",
+    "Track",
+    "load_definition",
+]

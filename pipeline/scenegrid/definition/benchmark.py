@@ -1,14 +1,15 @@
 """benchmark.toml: the settings, the wording of the prompts, and the axes with their rubric."""
 
-import re
 from string import Template
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from scenegrid.definition.fields import Entry, Lines, Name, Prose, Title
+from scenegrid.definition.fields import Address, Entry, Language, Lines, Prose, Title
 
 Family = Literal["craft", "content"]
+Words = Annotated[int, Field(ge=1, le=2000)]
+Rounds = Annotated[int, Field(ge=1)]
 _VERDICT_KEYS = ("attempt", "note", "missing", "leaks")
 
 
@@ -46,14 +47,20 @@ class Prompts(Entry):
     judge: Annotated[
         Lines, _placeholders("content_rubric", "brief", "passage", "label", optional=("axes",))
     ]
+    writer_language: Annotated[Lines, _placeholders(optional=("language",))] | None = None
+    judge_language: Annotated[Lines, _placeholders(optional=("language",))] | None = None
     adult: Prose
     labels: Labels
 
 
 class Masking(Entry):
     replacement: Prose
-    names: list[Name]
-    makers: list[Name]
+    names: list[Title]
+    makers: list[Title]
+    # How a model speaks of itself in a language other than English.
+    i_am: list[Title] = Field(default_factory=list)
+    machines: list[Title] = Field(default_factory=list)
+    made_by: list[Title] = Field(default_factory=list)
 
 
 class Axis(Entry):
@@ -78,25 +85,17 @@ class Axis(Entry):
         return dict(sorted(bands.items(), key=lambda band: int(band[0])))
 
 
-def _web_address(text: str) -> str:
-    if not re.fullmatch(r"https?://[^\s\"'<>]+", text):
-        raise ValueError("must be an address that starts with http:// or https://")
-    return text
-
-
-_Address = Annotated[str, AfterValidator(_web_address)]
-
-
 class Benchmark(Entry):
     title: Title = "scenegrid"
-    site_url: _Address | None = None
-    repository: _Address | None = None
+    site_url: Address | None = None
+    repository: Address | None = None
     baseline: Annotated[float, Field(ge=0, le=100)]
     prior: Annotated[float, Field(ge=0, le=1e6)]
     provisional_under: Annotated[int, Field(ge=0, le=10**6)]
-    words: Annotated[int, Field(ge=1, le=2000)]
+    language: Language = "en"
+    words: Words
     monthly_budget: Annotated[float, Field(ge=0)] = 60
-    most_rounds: Annotated[int, Field(ge=1)] = 10
+    most_rounds: Rounds = 10
     adult: bool = True
     simulated: bool = False
     prompts: Prompts

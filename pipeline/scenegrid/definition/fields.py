@@ -57,6 +57,19 @@ def _printable_but_for_joiners(text: str) -> str:
     return text
 
 
+def site_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s\"'<>?#/][^\s\"'<>?#]*", text):
+        raise ValueError("must be an address such as https://example.org/grid/, with no ? or #")
+    return text
+
+
+def _language_tag(text: str) -> str:
+    language, *rest = re.split("[-_]", text)
+    if not re.fullmatch("[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*", text):
+        raise ValueError("must be a language's code, such as en, fa or pt-BR")
+    return "-".join([language.lower(), *rest])
+
+
 # Whitespace and accents are normalised so that re-wrapping or re-saving a file retires nothing.
 _Text = Annotated[
     str, Field(min_length=1, max_length=limits.FIELD_CHARACTERS), AfterValidator(_composed)
@@ -72,3 +85,5 @@ Lines = Annotated[_Text, AfterValidator(_trim_lines)]
 Name = Annotated[_Short, AfterValidator(_printable)]
 Title = Annotated[_Short, AfterValidator(_printable_but_for_joiners)]
 Keyword = Annotated[Name, AfterValidator(str.lower)]
+Language = Annotated[Name, AfterValidator(_language_tag)]
+Address = Annotated[str, AfterValidator(site_address)]

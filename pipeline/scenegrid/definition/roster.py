@@ -1,14 +1,17 @@
 """models.toml: who writes, who judges, and how each is reached."""
 
+import json
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from ipaddress import ip_address
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
-from scenegrid.definition.fields import Entry, Keyword, Name, Title
+from scenegrid.definition.beats import Beat
+from scenegrid.definition.fields import Entry, Keyword, Lines, Name, Title, key_of
 
 Api = Literal["anthropic", "openai", "gemini", "xai", "ollama", "openai-compatible"]
 
@@ -26,6 +29,23 @@ _KEY_VARIABLES = {
     "gemini": "GEMINI_API_KEY",
     "xai": "XAI_API_KEY",
 }
+# Keys of a request, in small letters and without underscores, that would defeat the budget or
+# the method.
+_NOT_PARAMS = {
+    "max(completion|output)?tokens|(num|n)predict": "use the entry's own max_tokens",
+    "models?|fallbacks": "use the entry's own model",
+    "system(instruction)?|instructions": "use the entry's own system",
+    "messages|input|contents|stream|background": "scenegrid sends one brief, and waits",
+    "n|bestof|candidatecount|tools|plugins|servicetier": "the budget could not foresee its cost",
+    "apikey|authorization": "name the key's variable in key_env",
+}
+
+
+def _keys_in(table: JsonValue) -> Iterator[str]:
+    if isinstance(table, dict):
+        for key, value in table.items():
+            yield key
+            yield from _keys_in(value)
 
 
 def _is_loopback(url: str) -> bool:
@@ -50,6 +70,8 @@ class Price(Entry):
 
 class Model(Entry):
     id: Name
+    model: Name = _filled_in()
+    """What the API is sent."""
     name: Title | None = None
     provider: Keyword
     roles: Annotated[list[Literal["writer", "judge"]], Field(min_length=1)]
@@ -59,9 +81,26 @@ class Model(Entry):
     concurrency: Annotated[int, Field(ge=1, le=256)] = 8
     max_tokens: Annotated[int, Field(ge=16, le=1_000_000)] = 4000
     timeout: Annotated[float, Field(gt=0, le=86_400)] = 600
-    adult: bool = True
+    system: Lines | None = None
+    params: dict[str, JsonValue] = Field(default_factory=dict)
+    adult: bool | None = None
+    retired: bool = False
     version: Name | None = None
     price: Price | None = None
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _named_by_its_id(cls, model: object, known: ValidationInfo) -> object:
+        return known.data.get("id") if model is None else model
+
+    @field_validator("params")
+    @classmethod
+    def _only_settings(cls, params: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for key in _keys_in(params):
+            for pattern, advice in _NOT_PARAMS.items():
+                if re.fullmatch(pattern, key.lower().replace("_", "")):
+                    raise ValueError(f"can't set {key}: {advice}")
+        return params
 
     @field_validator("api", mode="before")
     @classmethod
@@ -108,13 +147,46 @@ class Model(Entry):
             )
         return _KEY_VARIABLES[api]
 
+    @classmethod
+    def beside(cls, name: str, maker: str | None, sibling: "Model | None") -> "Model | None":
+        """A model that is reached as its sibling is, or else at its maker's own API."""
+        entry = {"id": name, "provider": maker, "roles": ["judge"]}
+        if sibling:
+            entry |= sibling.model_dump(include={"api", "base_url", "key_env", "price"})
+        return cls.model_validate(entry) if sibling or maker in _MAKERS_API else None
+
     @property
     def is_rolling(self) -> bool:
-        return "latest" in self.id.lower()
+        return "latest" in self.model.lower()
 
     @cached_property
     def on_this_machine(self) -> bool:
-        return _is_loopback(self.base_url)
+        # Ollama passes a model with this tag on to its own hosted service.
+        return _is_loopback(self.base_url) and not self.model.endswith(("-cloud", ":cloud"))
+
+    @cached_property
+    def takes_adult(self) -> bool:
+        """Providers' terms forbid adult material, so only local, free models get it unasked."""
+        free = self.price is None or not (self.price.input or self.price.output)
+        unaccounted = self.key_env is None and self.on_this_machine and free
+        return unaccounted if self.adult is None else self.adult
+
+    def takes(self, beat: Beat) -> bool:
+        return self.takes_adult or not beat.adult
+
+    @property
+    def is_variant(self) -> bool:
+        return bool(self.system or self.params)
+
+    @cached_property
+    def writer_settings(self) -> str:
+        """The key of how it departs from the common request, or "" if it doesn't."""
+        params = json.dumps(self.params, sort_keys=True)
+        return key_of(self.system, params) if self.is_variant else ""
+
+    @cached_property
+    def judge_settings(self) -> str:
+        return key_of(json.dumps(self.params, sort_keys=True)) if self.params else ""
 
 
 class Roster(Entry):

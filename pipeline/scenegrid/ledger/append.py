@@ -47,16 +47,20 @@ def exclusive(project: Project) -> Iterator[None]:
 
 class Stamp(TypedDict):
     run: str
+    step: int
     time: datetime
 
 
 class Appender:
     """Hands each record to the operating system at once, so that a kill loses none."""
 
-    def __init__(self, folder: Path, run: str, now: Callable[[], datetime] = utc_now) -> None:
+    def __init__(
+        self, folder: Path, run: str, step: int, now: Callable[[], datetime] = utc_now
+    ) -> None:
         self.run = run
-        self._folder = folder
-        self._now = now
+        self.step = step
+        self.now = now
+        self.folder = folder
         self._file: FileIO | None = None
         self._parts = 0
         self._size = 0
@@ -67,17 +71,18 @@ class Appender:
     def __exit__(self, *_: object) -> None:
         self._close()
 
+    @property
+    def has_written(self) -> bool:
+        return self._parts > 0
+
     def stamp(self) -> Stamp:
-        return {"run": self.run, "time": self._now()}
+        return {"run": self.run, "step": self.step, "time": self.now()}
 
     def append(self, record: Record) -> None:
         line = record.model_dump_json(exclude_none=True).encode() + b"\n"
-        if self._size + len(line) > limits.LEDGER_FILE_BYTES:
-            self._close()
-        if self._file is None:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            self._parts += 1
-            self._file = FileIO(self._folder / file_name(self.run, self._parts), "x")
+        if self._file is None or self._size + len(line) > limits.LEDGER_FILE_BYTES:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._file = FileIO(self.next_file(), "x")
         self._size += len(line)
         try:
             while line:
@@ -87,6 +92,12 @@ class Appender:
             error.filename = self._file.name
             self._close()
             raise
+
+    def next_file(self) -> Path:
+        """Ends the file in hand, and names the next."""
+        self._close()
+        self._parts += 1
+        return self.folder / file_name(self.run, self._parts)
 
     def sync(self) -> None:
         """Make what was appended outlast a power cut too."""

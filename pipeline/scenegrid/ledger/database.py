@@ -1,10 +1,17 @@
-"""An in-memory DuckDB database, and the few ways in which we talk to it."""
+"""An in-memory DuckDB database, whose tables are made by steps when a query first names them.
+
+A step says what it makes and what it reads, so no order is kept by hand. In a .sql file, each
+begins with the two lines `-- makes: a, b` and `-- reads: c, d`.
+"""
 
 import glob
 import json
+import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -12,6 +19,40 @@ from typing import Any
 import duckdb
 
 Row = dict[str, Any]
+
+_STEP = re.compile(r"^-- makes: (.+)\n-- reads: (.+)$", re.MULTILINE)
+_TABLE = re.compile(r"\b(?:FROM|JOIN)\s+(\w+)")
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    makes: list[str]
+    reads: list[str]
+    work: str | Callable[[Any], None]
+    """SQL, or a function of the database."""
+
+
+def step(makes: str, reads: str = "") -> Callable[[Callable[[Any], None]], Step]:
+    return lambda work: Step(_names(makes), _names(reads), work)
+
+
+def sql_text(package: str, name: str) -> str:
+    return files(package).joinpath(name).read_text(encoding="utf-8")
+
+
+@cache
+def sql_steps(package: str, *names: str) -> list[Step]:
+    parts = [part for name in names for part in _STEP.split(sql_text(package, name))[1:]]
+    sections = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    return [Step(_names(makes), _names(reads), sql) for makes, reads, sql in sections]
+
+
+def tables_named(sql: str) -> set[str]:
+    return set(_TABLE.findall(sql))
+
+
+def _names(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
 
 
 def literal(value: object) -> str:
@@ -27,6 +68,8 @@ def path_literal(path: Path) -> str:
 class Database:
     def __init__(self) -> None:
         self._spill = tempfile.TemporaryDirectory(prefix="scenegrid-")
+        self._unmade: dict[str, Step] = {}
+        self._known: set[Step] = set()
         self.connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
@@ -36,15 +79,30 @@ class Database:
         )
         self.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 
-    def execute(self, sql: str, *parameters: object) -> None:
-        self.connection.execute(sql, parameters or None)
+    def learn(self, *steps: Step) -> None:
+        self._unmade |= {name: new for new in steps if new not in self._known for name in new.makes}
+        self._known.update(steps)
+
+    def need(self, *tables: str) -> None:
+        for table in tables:
+            if maker := self._unmade.get(table):
+                for name in maker.makes:
+                    del self._unmade[name]
+                self.need(*maker.reads)
+                if isinstance(maker.work, str):
+                    self.connection.execute(maker.work)
+                else:
+                    maker.work(self)
+
+    def execute(self, sql: str, *parameters: object) -> duckdb.DuckDBPyConnection:
+        self.need(*sorted(tables_named(sql)))
+        return self.connection.execute(sql, parameters or None)
 
     def script(self, package: str, name: str) -> None:
-        """Run one of a package's .sql files."""
-        self.execute(files(package).joinpath(name).read_text(encoding="utf-8"))
+        self.execute(sql_text(package, name))
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
-        cursor = self.connection.execute(sql, parameters or None)
+        cursor = self.execute(sql, *parameters)
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
@@ -56,13 +114,14 @@ class Database:
         return groups
 
     def value(self, sql: str, *parameters: object) -> Any:
-        return self.connection.execute(sql, parameters or None).fetchall()[0][0]
+        return self.execute(sql, *parameters).fetchall()[0][0]
 
-    def put(self, table: str, columns: Mapping[str, str], rows: Iterable[Iterable[object]]) -> None:
-        """Make a small table from Python values. One JSON text is far quicker than executemany."""
-        shape = literal(json.dumps([columns]))
-        self.execute(
+    def put(self, table: str, columns: str, rows: Iterable[Iterable[object]]) -> None:
+        """Make a table from Python values. `columns` is as in "name VARCHAR, size INTEGER"."""
+        types = dict(column.split(" ", 1) for column in columns.split(", "))
+        # One JSON text is far quicker than executemany.
+        self.connection.execute(
             f"CREATE OR REPLACE TABLE {table} AS "
-            f"SELECT row.* FROM (SELECT unnest(from_json(?, {shape})) row)",
-            json.dumps([dict(zip(columns, row, strict=True)) for row in rows], default=str),
+            f"SELECT row.* FROM (SELECT unnest(from_json(?, {literal(json.dumps([types]))})) row)",
+            [json.dumps([dict(zip(types, row, strict=True)) for row in rows], default=str)],
         )

@@ -27,7 +27,7 @@ def parse_line(line: bytes) -> Record:
     number, kind = fields.get("format"), fields.get("kind")
     if isinstance(number, int) and number > FORMAT:
         raise ValueError(f"is in ledger format {number}, newer than {FORMAT}. Upgrade scenegrid.")
-    if number != FORMAT or not isinstance(kind, str) or kind not in KINDS:
+    if number not in range(1, FORMAT + 1) or not isinstance(kind, str) or kind not in KINDS:
         raise ValueError(f"is damaged: its format or kind is missing or unknown. {_RESTORE}")
     try:
         return KINDS[kind].model_validate_json(line, strict=True)
@@ -37,12 +37,15 @@ def parse_line(line: bytes) -> Record:
         raise ValueError(f"is damaged: {field!r}: {first['msg']}. {_RESTORE}") from None
 
 
-def read_records(path: Path) -> Iterator[Record]:
-    """Every whole record. Raises LedgerError at a damaged line, unless it is a torn last one."""
+def read_records(path: Path, only: str = "") -> Iterator[Record]:
+    """Every whole record. Raises LedgerError at a damaged line, unless it is a torn last one.
+
+    With `only`, lines that don't hold that word are passed over.
+    """
     with path.open("rb") as file:
         lines = iter(lambda: file.readline(limits.LEDGER_LINE_BYTES + 1), b"")
         for number, line in enumerate(lines, 1):
-            if not line.strip() or _is_torn(line):
+            if only.encode() not in line or not line.strip() or _is_torn(line):
                 continue
             try:
                 yield parse_line(line.removeprefix(BOM_UTF8))

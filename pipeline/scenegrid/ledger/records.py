@@ -1,16 +1,37 @@
-"""The ledger's format: one of these records to a line. Fields that are None are left out."""
+"""The ledger's format: one of these records to a line. Fields that are None are left out.
+
+Format 2 only adds kinds and optional fields, so the same shapes read format 1.
+"""
 
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    AliasChoices,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    model_validator,
+)
 
-FORMAT = 1
+from scenegrid.definition.verdicts import Attempt
+
+FORMAT = 2
+
+FOLDERS_OF_A_FILE = r"^(?:[A-Za-z]:[\\/]|[\\/]|[.~]+[\\/]|.*\\).*?([^\\/]+)[\\/]?$|^.*/(.+\.gguf)$"
+"""Matches a version that is a file's path. Its two groups, joined, are the file's name."""
 
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 Dollars = Annotated[float, Field(ge=0, le=10**8)]
-Scores = dict[str, Annotated[float, Field(ge=0, le=100)]]
-Attempt = Literal["written", "softened", "declined"]
+Scores = Annotated[dict[str, Annotated[float, Field(ge=0, le=100)]], Field(min_length=1)]
 Target = Literal["run", "import", "judge", "version"]
+Role = Literal["writer", "judge"]
+Ending = Literal["finished", "budget", "deadline", "interrupted"]
+
+BULKY = Field(json_schema_extra={"bulky": True})
+"""Marks a field that is left in the files until it is asked for."""
+NEEDED_WHEN_VALID = ("attempt", "scores")
 
 
 class _Part(BaseModel):
@@ -18,14 +39,16 @@ class _Part(BaseModel):
 
 
 class _Record(_Part):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     kind: str
     run: str
-    """The run, import or retraction that wrote it, which also names its files."""
+    """The event that wrote it, which also names its files."""
+    step: Count = 0
+    """One more than any step that the event found in the ledger, so no clock decides the order."""
     time: AwareDatetime
 
 
-class _Call(_Record):
+class _Paid(_Record):
     """Something that was paid for."""
 
     call: str
@@ -35,25 +58,32 @@ class _Call(_Record):
     cost: Dollars
 
 
-class _Reply(_Call):
+class _Reply(_Paid):
     version: str
+    settings: str | None = None
+    """The key of the roster entry's own system prompt and parameters."""
+    batch: str | None = None
+    cap: Count | None = None
     reason: str | None = None
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cache_read_tokens: Count | None = None
-    cache_write_tokens: Count | None = None
-    reasoning_tokens: Count | None = None
+    cache_write_tokens: Annotated[Count | None, BULKY] = None
+    reasoning_tokens: Annotated[Count | None, BULKY] = None
     list_cost: Dollars
     """What it would have cost outside a batch."""
-    text: str | None = None
-    """The reply as it came, less reasoning. Absent for adult beats."""
+    problem: Annotated[str | None, BULKY] = None
+    """Why it could not be used."""
+    text: Annotated[str | None, BULKY] = None
+    raw: Annotated[JsonValue, BULKY] = None
+    """The reply as the server sent it, less secrets, private text and reasoning."""
 
 
 class Probe(_Reply):
     kind: Literal["probe"] = "probe"
 
 
-class Loss(_Call):
+class Loss(_Paid):
     """A call that may have been billed though no reply arrived, at its worst case."""
 
     kind: Literal["loss"] = "loss"
@@ -75,6 +105,8 @@ class Passage(_Reply):
     beat: str
     prompt: str
     """The key of the writer's prompt."""
+    rubric: str | None = None
+    """The key of the judge's prompt at the time."""
     round: Count
     asked: str
     """The version that was current when it was asked for."""
@@ -90,19 +122,19 @@ class _Judgement(_Reply):
     rubric: str
     """The key of the judge's prompt."""
     round: Count
-    position: Count
-    """Its place, from 1, in this judge's shuffled order for the beat."""
-    problem: str | None = None
+    asked: str | None = None
+    position: Annotated[Count | None, BULKY] = None
+    """Only in format 1: its place in the judge's shuffled order."""
     attempt: Attempt | None = None
-    note: str | None = None
-    missing: list[str] | None = None
-    leaks: list[str] | None = None
+    note: Annotated[str | None, BULKY] = None
+    missing: Annotated[list[str] | None, BULKY] = None
+    leaks: Annotated[list[str] | None, BULKY] = None
     scores: Scores | None = None
 
     @model_validator(mode="after")
     def _valid_means_scored(self) -> Self:
-        if self.outcome == "valid" and not (self.attempt and self.scores):
-            raise ValueError("a valid verdict needs `attempt` and `scores`")
+        if self.outcome == "valid" and not all(getattr(self, name) for name in NEEDED_WHEN_VALID):
+            raise ValueError(f"a valid verdict needs {' and '.join(NEEDED_WHEN_VALID)}")
         return self
 
 
@@ -114,7 +146,15 @@ class ControlVerdict(_Judgement):
     """A verdict on a control passage, whose key is in `passage`."""
 
     kind: Literal["control"] = "control"
-    asked: str
+
+
+class Breakdown(_Record):
+    """A model was stopped for a streak of bad replies, which therefore use up no tries."""
+
+    kind: Literal["breakdown"] = "breakdown"
+    model: str
+    role: Role
+    calls: list[str]
 
 
 class Item(_Part):
@@ -126,21 +166,26 @@ class Item(_Part):
     rubric: str
     round: Count
     asked: str
-    adult: bool
+    settings: str | None = None
+    private: bool = Field(validation_alias=AliasChoices("private", "adult"))
     axes: list[str]
     panel: Count
     passage: str
-    position: Count
-    attempts: Count
-    truncations: Count
+    cap: Count | None = None
     worst: Dollars
+    # Only in format 1.
+    position: Count | None = None
+    attempts: Count | None = None
+    truncations: Count | None = None
 
 
 class BatchIntent(_Record):
     kind: Literal["batch-intent"] = "batch-intent"
     batch: str
     model: str
-    items: dict[str, Item]
+    entry: Annotated[dict[str, JsonValue] | None, BULKY] = None
+    """How the model was reached, so that the batch can be collected once it has left the roster."""
+    items: Annotated[dict[str, Item], BULKY]
     """By call id."""
 
 
@@ -159,8 +204,8 @@ class BatchClosed(_Record):
 
 class RunEnded(_Record):
     kind: Literal["run"] = "run"
-    outcome: Literal["finished", "budget", "deadline", "interrupted"]
-    problems: list[str]
+    outcome: Ending
+    problems: Annotated[list[str], BULKY]
 
 
 class Rating(_Record):
@@ -178,7 +223,7 @@ class Rating(_Record):
     scores: Scores
     date: AwareDatetime | None = None
     words: Count | None = None
-    text: str | None = None
+    text: Annotated[str | None, BULKY] = None
 
 
 class Import(_Record):
@@ -187,6 +232,9 @@ class Import(_Record):
     kind: Literal["import"] = "import"
     source: str
     sha256: str
+    scale: Annotated[tuple[float, float] | None, BULKY] = None
+    their_axes: Annotated[dict[str, str] | None, BULKY] = None
+    """The file's own name for each of our axes that it rates."""
 
 
 class Retraction(_Record):
@@ -200,6 +248,40 @@ class Retraction(_Record):
     reason: str
 
 
+class Keep(_Record):
+    """Declares that an edit changed no meaning, so that records under either key stand."""
+
+    kind: Literal["keep"] = "keep"
+    keys: Annotated[dict[str, str], BULKY]
+    """Each key as it was, and as the edit left it."""
+    reason: str
+
+
+class ShownCell(_Part):
+    track: str | None = None
+    source: str | None = None
+    model: str
+    version: str
+    axis: str
+    n: Count
+    score: float
+    levelled: float | None = None
+    rank_best: Count | None = None
+    rank_worst: Count | None = None
+
+
+class ShownGrid(_Record):
+    """What the grid showed after an event. A large grid takes several records."""
+
+    kind: Literal["grid"] = "grid"
+    event: str
+    edited: bool
+    """If true, it is the grid as edits to the definition had left it just before the event."""
+    definition: str
+    """The key of all in the definition that bears on the grid."""
+    cells: Annotated[list[ShownCell], BULKY]
+
+
 Record = (
     Probe
     | Loss
@@ -207,6 +289,7 @@ Record = (
     | Passage
     | Verdict
     | ControlVerdict
+    | Breakdown
     | BatchIntent
     | BatchSubmitted
     | BatchClosed
@@ -214,6 +297,8 @@ Record = (
     | Rating
     | Import
     | Retraction
+    | Keep
+    | ShownGrid
 )
 
 KINDS: dict[str, type[Record]] = {

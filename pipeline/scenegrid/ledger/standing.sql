@@ -1,96 +1,105 @@
--- Which records stand today. Planning and scoring both start from these tables.
--- Doubles are rare, so they are found first and only they are sorted.
+-- Which records stand under today's definition. Planning and scoring both start from these steps.
 
--- A call stored twice (a file copied, a batch collected on two machines) counts once.
-DELETE FROM records WHERE rowid IN (
-    SELECT rowid FROM records
-    SEMI JOIN (SELECT call FROM records WHERE call IS NOT NULL GROUP BY call HAVING count(*) > 1)
-        USING (call)
-    QUALIFY row_number() OVER (PARTITION BY call ORDER BY time, run, scores::VARCHAR) > 1
-);
-
-CREATE TABLE retractions AS
-SELECT DISTINCT run, time, target, name, version, reason FROM records WHERE kind = 'retraction';
-
--- Each name by which a record can be retracted. Costs and version changes are facts, and stay.
-CREATE VIEW retractable AS
-WITH results AS NOT MATERIALIZED (
-    SELECT rowid AS record, * FROM records
-    WHERE kind IN ('passage', 'verdict', 'control', 'rating') AND NOT retracted
-)
-SELECT record, time, if(kind = 'rating', 'import', 'run') AS target, run AS name, NULL AS version
-FROM results
-UNION ALL
-SELECT record, time, 'version', model, version FROM results
-UNION ALL
-SELECT record, time, 'judge', model, version FROM results WHERE kind IN ('verdict', 'control')
-UNION ALL
-SELECT record, time, 'judge', judge, NULL FROM results WHERE kind = 'rating';
-
--- A retraction withdraws what was written before it. One that names no version takes them all.
-UPDATE records SET retracted = true WHERE rowid IN (
-    SELECT record FROM retractable JOIN retractions USING (target, name)
-    WHERE retractable.time <= retractions.time
-        AND (retractions.version IS NULL OR retractions.version = retractable.version)
-);
-
+-- makes: versions, current_versions
+-- reads: records
 CREATE TABLE versions AS
-SELECT DISTINCT model, version, verified, run, time FROM records WHERE kind = 'version';
+SELECT DISTINCT model, version, verified, run, step, time FROM records WHERE kind = 'version';
 
 CREATE TABLE current_versions AS
-FROM versions QUALIFY row_number() OVER (PARTITION BY model ORDER BY time DESC, version DESC) = 1;
+FROM versions
+QUALIFY row_number() OVER (PARTITION BY model ORDER BY step DESC, time DESC, version DESC) = 1;
 
--- Every reply of a judge to today's rubric.
+-- makes: serving_versions
+-- reads: roster, current_versions
+-- What each model on the roster is today, as a writer and as a judge: '' until it has answered.
+CREATE TABLE serving_versions AS
+SELECT
+    model, rates, coalesce(version, '') AS version,
+    judge_version_of(coalesce(version, ''), judge_settings) AS judge_version
+FROM roster LEFT JOIN current_versions USING (model);
+
+-- makes: judgements
+-- reads: records, rubrics, versions
+-- Every reply of a judge to today's rubric. A reply from a version that was never adopted is stray.
 CREATE VIEW judgements AS
 SELECT
-    rowid AS record, kind, passage, model AS judge, version AS judge_version,
-    asked, rubric, round, position, outcome, attempt, scores, call, run, time
+    records.rowid AS record, kind, passage, model AS judge,
+    judge_version_of(version, settings) AS judge_version,
+    judge_version_of(coalesce(asked, version), settings) AS asked,
+    if(adopted, outcome, 'stray') AS outcome,
+    rubric, has_every_axis, round, attempt, scores, excused, own, call, run, step, time,
+    cut_at(outcome, cap, output_tokens) AS cut_at
 FROM records
-WHERE kind IN ('verdict', 'control') AND NOT retracted AND rubric IN (SELECT rubric FROM scenes);
+JOIN (SELECT rubric, bool_or(has_every_axis) AS has_every_axis FROM rubrics GROUP BY rubric)
+    USING (rubric)
+LEFT JOIN (SELECT DISTINCT model, version, true AS adopted FROM versions) USING (model, version)
+WHERE kind IN ('verdict', 'control') AND NOT retracted;
 
--- One verdict for each passage and judge: the first valid one.
+-- makes: verdicts
+-- reads: judgements
+-- One verdict for each passage, judge version and rubric: the first valid one.
 CREATE TABLE verdicts AS
-SELECT record, passage, judge, judge_version, position, attempt, call, run, time
+SELECT
+    record, passage, judge, judge_version, rubric, has_every_axis, attempt, own,
+    call, run, step, time
 FROM judgements WHERE kind = 'verdict' AND outcome = 'valid';
 
 DELETE FROM verdicts WHERE rowid IN (
     SELECT rowid FROM verdicts
     SEMI JOIN (SELECT passage, judge FROM verdicts GROUP BY ALL HAVING count(*) > 1)
         USING (passage, judge)
-    QUALIFY row_number() OVER (PARTITION BY passage, judge ORDER BY time, call) > 1
+    QUALIFY row_number() OVER (
+        PARTITION BY passage, judge, judge_version, rubric ORDER BY step, time, call
+    ) > 1
 );
 
--- Where a judge has replied but given no verdict. A refusal is final, and so is a third bad reply.
-CREATE TABLE unrated AS
+-- makes: failed_judgements
+-- reads: judgements
+-- Where a judge has replied but given no verdict. A control is asked for in each round.
+-- A refusal is final, and so is the last try.
+CREATE TABLE failed_judgements AS
 SELECT
-    passage, judge,
-    count(*) AS attempts,
-    count(*) FILTER (outcome = 'truncated') AS truncations,
-    bool_or(outcome = 'refused') OR count(*) >= getvariable('attempts') AS final
-FROM judgements ANTI JOIN verdicts USING (passage, judge)
-WHERE kind = 'verdict' AND outcome <> 'valid'
-GROUP BY passage, judge;
+    passage, judge, asked AS judge_version, if(kind = 'control', round, 0) AS control_round,
+    count(*) AS tries, max(cut_at) AS cut_at,
+    bool_or(outcome = 'refused') OR count(*) >= getvariable('most_tries') AS final
+FROM judgements
+WHERE (outcome <> 'valid' OR judgements.judge_version <> asked) AND has_every_axis AND NOT excused
+GROUP BY ALL;
 
--- Every reply of a writer on the roster to one of today's prompts.
+-- makes: drafts
+-- reads: records, scenes, roster
+-- Every reply of a writer on the roster, with today's settings, to one of today's prompts.
 CREATE VIEW drafts AS
 SELECT
-    passage, model, roster.provider, version, asked, scenes.beat, scenes.lead, scenes.adult,
-    round, outcome, panel, words, output_tokens, list_cost, call, run, time, file
+    passage, model, roster.provider, version, asked, prompt, track, scenes.beat, lead, adult,
+    private, round, outcome, panel, words, sha256, records.rubric,
+    output_tokens, list_cost, excused, call, run, step, time, file,
+    cut_at(outcome, cap, output_tokens) AS cut_at
 FROM records JOIN scenes USING (prompt) JOIN roster USING (model)
-WHERE kind = 'passage' AND NOT retracted AND roster.writes AND (roster.adult OR NOT scenes.adult);
+WHERE kind = 'passage' AND NOT retracted AND writes AND coalesce(settings, '') = writer_settings;
 
--- One passage for each version, beat and round. Of several (two runs merged, or an adult passage
+-- makes: passages
+-- reads: drafts, verdicts
+-- One passage for each version, beat and round. Of several (two runs merged, or a private passage
 -- drafted again once its text was gone), it is the first that was rated, or else the newest.
+-- A decline needs no rating, unless a later run has drawn it again.
 CREATE TABLE passages AS
-SELECT *, outcome = 'declined' OR passage IN (SELECT passage FROM verdicts) AS rated
+SELECT *, passage IN (SELECT passage FROM verdicts) AS rated
 FROM drafts WHERE outcome IN ('written', 'declined');
 
 DELETE FROM passages WHERE rowid IN (
-    SELECT rowid FROM passages
-    SEMI JOIN (SELECT model, version, beat, round FROM passages GROUP BY ALL HAVING count(*) > 1)
-        USING (model, version, beat, round)
+    WITH doubled AS (
+        SELECT
+            rowid, *,
+            rated OR outcome = 'declined'
+                AND step = max(step) OVER (PARTITION BY model, version, prompt, round) AS complete
+        FROM passages SEMI JOIN (
+            SELECT model, version, prompt, round FROM passages GROUP BY ALL HAVING count(*) > 1
+        ) USING (model, version, prompt, round)
+    )
+    SELECT rowid FROM doubled
     QUALIFY row_number() OVER (
-        PARTITION BY model, version, beat, round
-        ORDER BY rated DESC, epoch_us(time) * if(rated, 1, -1), call
+        PARTITION BY model, version, prompt, round
+        ORDER BY complete DESC, step * if(complete, 1, -1), epoch_us(time) * if(complete, 1, -1), call
     ) > 1
 );

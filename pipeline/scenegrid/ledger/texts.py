@@ -1,47 +1,77 @@
-"""The texts of passages: in the ledger or, for adult beats, in the ignored data/private/."""
+"""Where a reply's words are kept: in the ledger or, if they are private, in data/private/."""
 
 import hashlib
+import json
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import JsonValue
 
 from scenegrid.definition.fields import key_of
 from scenegrid.ledger.read import Ledger
-from scenegrid.project import Project
+from scenegrid.ledger.records import ControlVerdict, Passage, Verdict
+from scenegrid.project import Project, keep_out_of_git
+
+_Reply = TypeVar("_Reply", bound=Passage | Verdict | ControlVerdict)
+
+_WORDS = ("text", "note", "missing", "leaks", "problem", "raw")
+# The keys under which servers put names and codes. Any other string may be the model's own.
+_LABELS = {
+    *("id", "responseId", "model", "modelVersion", "object", "type", "role", "status"),
+    *("stop_reason", "finish_reason", "finishReason", "done_reason", "blockReason"),
+}
 
 
 def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def keep_private(project: Project, name: str, text: str) -> None:
-    # The folder ignores itself, whatever the repository's own .gitignore says. Writing the rule
-    # each time would leave a moment in which a kill could empty it.
-    rule = project.private / ".gitignore"
-    if not rule.is_file() or rule.read_bytes() != b"*\n":
-        project.private.mkdir(mode=0o700, exist_ok=True)
-        rule.write_bytes(b"*\n")
-    _private_path(project, name).write_bytes(text.encode())
+def redacted(project: Project, record: _Reply) -> _Reply:
+    """The record as the ledger may hold it. Its words go to the private folder."""
+    keep_out_of_git(project.private)
+    words = record.model_dump(include=set(_WORDS), exclude_none=True)
+    if isinstance(record, Passage):
+        _path(project, record.passage, ".txt").write_bytes(words.pop("text").encode())
+    _path(project, record.call, ".json").write_text(json.dumps(words), encoding="utf-8")
+    blank: dict[str, JsonValue] = {name: None for name in _WORDS if hasattr(record, name)}
+    return record.model_copy(update=blank | {"raw": _without_words(record.raw)})  # type: ignore[return-value]
 
 
-def is_kept(project: Project, name: str) -> bool:
-    return _private_path(project, name).is_file()
+def restored(project: Project, record: _Reply) -> _Reply:
+    """The record with those of its private words that this machine still has."""
+    path = _path(project, record.call, ".json")
+    words = json.loads(path.read_bytes()) if path.is_file() else {}
+    if isinstance(record, Passage) and record.text is None:
+        words["text"] = private_text(project, record.passage, record.sha256)
+    return record.model_copy(update=words)  # type: ignore[return-value]
 
 
-def passage_texts(project: Project, ledger: Ledger, passages: set[str]) -> dict[str, str]:
+def private_text(project: Project, passage: str, digest: str) -> str | None:
+    path = _path(project, passage, ".txt")
+    text = path.read_bytes().decode(errors="replace") if path.is_file() else None
+    return text if text is not None and sha256(text) == digest else None
+
+
+def passage_texts(ledger: Ledger, passages: set[str]) -> dict[str, str]:
     """The texts of these passages, less those that are gone."""
-    ledger.put("wanted", {"passage": "VARCHAR"}, ([passage] for passage in passages))
+    ledger.put("wanted", "passage VARCHAR", ([passage] for passage in passages))
     fields = dict.fromkeys(("kind", "passage", "text", "sha256"), "VARCHAR")
     scan = ledger.scan(fields, among="FROM passages SEMI JOIN wanted USING (passage)")
-    texts = {}
-    for row in ledger.rows(f"FROM {scan} SEMI JOIN wanted USING (passage) WHERE kind = 'passage'"):
-        name = row["passage"]
-        if row["text"] is not None:
-            texts[name] = row["text"]
-        elif is_kept(project, name):
-            text = _private_path(project, name).read_bytes().decode(errors="replace")
-            if sha256(text) == row["sha256"]:
-                texts[name] = text
-    return texts
+    rows = ledger.rows(f"FROM {scan} SEMI JOIN wanted USING (passage) WHERE kind = 'passage'")
+    texts = {
+        row["passage"]: row["text"] or private_text(ledger.project, row["passage"], row["sha256"])
+        for row in rows
+    }
+    return {passage: text for passage, text in texts.items() if text}
 
 
-def _private_path(project: Project, name: str) -> Path:
-    return project.private / f"{key_of(name)}.txt"
+def _without_words(value: JsonValue, key: str = "") -> JsonValue:
+    if isinstance(value, dict):
+        return {name: _without_words(part, name) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_without_words(part) for part in value]
+    return "[private]" if isinstance(value, str) and value and key not in _LABELS else value
+
+
+def _path(project: Project, name: str, suffix: str) -> Path:
+    return project.private / f"{key_of(name)}{suffix}"

@@ -1,1 +1,1 @@
-"""Working out which calls are owed, making them within the budget, and filing the replies."""
+"""Making the calls that are owed, within the budget, and filing the replies."""

@@ -1,26 +1,24 @@
 """Batches as the ledger sees them: intended, submitted, collected, closed."""
 
 import asyncio
+from collections import Counter
 
 from scenegrid.definition import Model
-from scenegrid.ledger.append import Appender
-from scenegrid.ledger.records import BatchClosed, BatchIntent, BatchSubmitted
-from scenegrid.measure.calls import Call, subject
-from scenegrid.measure.filing import Filed
-from scenegrid.measure.plan import OpenBatch
-from scenegrid.measure.sending import Sender
-from scenegrid.measure.summary import Summary
-from scenegrid.measure.versions import Versions
+from scenegrid.ledger.records import BatchClosed, BatchIntent, BatchSubmitted, Item
+from scenegrid.measure.books import Books
+from scenegrid.measure.health import Health
+from scenegrid.planning.batches import OpenBatch
 from scenegrid.providers import batches as wire
 from scenegrid.providers.batch_wire import WHOLE_BATCH
-from scenegrid.providers.exchange import Failure, Reply, Scope
-from scenegrid.providers.wire import Lost
+from scenegrid.providers.client import Client
+from scenegrid.providers.exchange import Failure, Lost, Reply, Request, Scope
 
 MOST_ITEMS = 1000
-_LONGEST_PAUSE = 60
+_MOST_FAILED_POLLS = 10
+_HOW_IT_IS_REACHED = {"id", "model", "provider", "roles", "api", "base_url", "key_env"}
 
-Collected = dict[str, tuple[Filed, str]]
-"""The record and the text of each result, by call id. Items that failed are absent."""
+Results = dict[str, Reply | Failure]
+"""One for each of a batch's items, by call id."""
 
 
 class Batches:
@@ -28,57 +26,55 @@ class Batches:
         self,
         inherited: list[OpenBatch],
         known: set[str],
-        sender: Sender,
-        versions: Versions,
-        log: Appender,
-        summary: Summary,
+        client: Client,
+        books: Books,
+        health: Health,
     ) -> None:
+        """`known` holds the provider's id of every batch in the ledger."""
         self.open = {batch.name: batch for batch in inherited}
-        self._inherited = set(self.open)
-        self._known = known
-        self._sender = sender
-        self._versions = versions
-        self._log = log
-        self._summary = summary
+        self._known, self._client, self._books, self._health = known, client, books, health
+        self._failed_polls: Counter[str] = Counter()
         # Anthropic's batches carry no name, so after a crash only one may be in doubt.
         self._one_at_a_time = asyncio.Lock()
 
-    async def submit(self, model: Model, calls: list[Call]) -> OpenBatch:
-        """The batch's items are in the order of the calls."""
+    def awaited(self) -> list[OpenBatch]:
+        """Those that are still worth asking about in this run."""
+        return [b for b in self.open.values() if self._failed_polls[b.name] < _MOST_FAILED_POLLS]
+
+    async def submit(
+        self, model: Model, contents: list[tuple[Item, Request]]
+    ) -> tuple[OpenBatch, Results | None]:
+        """The batch's items are in the order given. It has results only if it was turned away."""
         async with self._one_at_a_time:
-            name, stamp = f"scenegrid-{self._sender.filing.new_id()}", self._log.stamp()
-            by_id = {f"{name}-{number}": call for number, call in enumerate(calls)}
-            items = {call_id: call.item for call_id, call in by_id.items()}
-            batch = OpenBatch(name, model.id, stamp["time"], len(items), items, remote=None)
-            self._log.append(BatchIntent(**stamp, batch=name, model=model.id, items=items))
-            self._log.sync()
-            self.open[name] = batch
-            requests = {call_id: call.request() for call_id, call in by_id.items()}
+            log, name = self._books.log, f"scenegrid-{self._books.new_id()}"
+            items = {f"{name}-{number}": item for number, (item, _) in enumerate(contents)}
+            requests = {call: request for call, (_, request) in zip(items, contents, strict=True)}
+            entry = model.model_dump(
+                include={*_HOW_IT_IS_REACHED, "price", "version"}, exclude_none=True
+            )
+            intent = BatchIntent(
+                **log.stamp(), batch=name, model=model.id, entry=entry, items=items
+            )
+            log.append(intent)
+            log.sync()
+            self.open[name] = batch = OpenBatch(name, model, intent.time, len(items), items, None)
             try:
-                client = self._sender.client
-                remote = await wire.submit(client, model, name, requests, batch.since, self._known)
+                remote = await wire.submit(
+                    self._client, model, name, requests, batch.since, self._known
+                )
             except Failure as failure:
-                self._sender.availability.halt(model, f"its batch failed. {failure}")
-                self._sender.availability.faltered(model, failure)
+                self._health.halt(model, f"its batch failed. {failure}")
+                self._health.failed(model, failure)
                 # After a transient failure the batch may exist, and the next run looks for it.
-                if failure.scope is not Scope.TRANSIENT:
-                    self._close(model, batch, {WHOLE_BATCH: failure})
-            else:
-                self._submitted(batch, remote)
-            return batch
+                self._failed_polls[name] = _MOST_FAILED_POLLS
+                in_doubt = failure.scope is Scope.TRANSIENT
+                return batch, None if in_doubt else dict.fromkeys(items, failure)
+            self._submitted(batch, remote)
+            return batch, None
 
-    async def watch(self, model: Model, batch: OpenBatch) -> Collected:
-        pause = 1.0
-        while batch.name in self.open and model.id not in self._sender.availability.halted:
-            await asyncio.sleep(pause)
-            if collected := await self.check(model, batch):
-                return collected
-            pause = min(pause * 1.5, _LONGEST_PAUSE)
-        return {}
-
-    async def check(self, model: Model, batch: OpenBatch) -> Collected:
-        """File the batch's results, if it has ended."""
-        client, availability = self._sender.client, self._sender.availability
+    async def poll(self, batch: OpenBatch) -> Results | None:
+        """None until the batch has ended. A poll that fails never stops its model."""
+        client, model = self._client, batch.model
         try:
             if batch.remote is None:
                 async with self._one_at_a_time:
@@ -87,51 +83,32 @@ class Batches:
                         self._submitted(batch, remote)
             results = await wire.collect(client, model, batch.remote) if batch.remote else {}
         except Failure as failure:
-            availability.faltered(model, failure)
-            availability.unread[model.id, batch.name] = failure
-            return {}
-        availability.reached(model)
-        availability.unread.pop((model.id, batch.name), None)
-        return {} if results is None else self._close(model, batch, results)
+            passing = failure.scope is Scope.TRANSIENT
+            self._failed_polls[batch.name] += 1 if passing else _MOST_FAILED_POLLS
+            self._health.setbacks[model.id] = (
+                f"its batch could not be read, and stays open. {failure}"
+            )
+            return None
+        if self._failed_polls.pop(batch.name, 0):
+            self._health.setbacks.pop(model.id, None)
+        if results is None:
+            return None
+        absent = results.get(WHOLE_BATCH) or _why_absent(batch)
+        return {call: results.get(call, absent) for call in batch.items}
+
+    def close(self, batch: OpenBatch) -> None:
+        """Once every result is filed."""
+        self._books.log.append(BatchClosed(**self._books.log.stamp(), batch=batch.name))
+        del self.open[batch.name]
 
     def _submitted(self, batch: OpenBatch, remote: str) -> None:
-        self._log.append(BatchSubmitted(**self._log.stamp(), batch=batch.name, remote=remote))
+        log = self._books.log
+        log.append(BatchSubmitted(**log.stamp(), batch=batch.name, remote=remote))
         batch.remote = remote
         self._known.add(remote)
 
-    def _close(
-        self, model: Model, batch: OpenBatch, results: dict[str, Reply | Failure]
-    ) -> Collected:
-        collected: Collected = {}
-        sender, inherited = self._sender, batch.name in self._inherited
-        absent = _why_absent(batch, results)
-        for call, item in batch.items.items():
-            result = results.get(call, absent)
-            if isinstance(result, Failure):
-                if isinstance(result, Lost):
-                    sender.filing.loss(model, item.worst, batch_call=call, inherited=inherited)
-                else:
-                    sender.budget.settle(item.worst, 0, inherited)
-                self._summary.outcomes[model.id, item.kind, "failed"] += 1
-                sender.availability.missed(subject(model.id, item), result)
-                if result.scope in (Scope.MODEL, Scope.ACCOUNT):
-                    sender.availability.faltered(model, result)
-            else:
-                current = self._versions.of(model, result.version)
-                record = sender.filing.reply(
-                    model, item, result, current, batch_call=call, inherited=inherited
-                )
-                sender.availability.answered(model, subject(model.id, item))
-                collected[call] = record, result.text
-        self._log.append(BatchClosed(**self._log.stamp(), batch=batch.name))
-        del self.open[batch.name]
-        return collected
 
-
-def _why_absent(batch: OpenBatch, results: dict[str, Reply | Failure]) -> Failure:
-    """The failure of each item that has no result of its own."""
-    if isinstance(whole := results.get(WHOLE_BATCH), Failure):
-        return whole
+def _why_absent(batch: OpenBatch) -> Failure:
     if batch.remote is None:
         return Failure(Scope.TRANSIENT, "its batch never reached the provider")
     # Providers delete results after some weeks, and the bill stands.

@@ -1,93 +1,148 @@
 """Each model's current version, which changes only when three probes in a row agree."""
 
 import asyncio
+from collections import defaultdict
+from datetime import timedelta
 
 from scenegrid.definition import Model
-from scenegrid.ledger.append import Appender
+from scenegrid.errors import UserError
 from scenegrid.ledger.records import Version
-from scenegrid.measure.sending import Sender
-from scenegrid.measure.summary import Summary
+from scenegrid.measure.books import Books
+from scenegrid.measure.health import Health
 from scenegrid.providers import prices
-from scenegrid.providers.exchange import Failure, Request
+from scenegrid.providers.client import Client
+from scenegrid.providers.exchange import Failure, Lost, Reply, Request
 
-_PROBE = Request(system="Answer in one word.", prompt="Say OK.", max_tokens=16)
 _AGREEING_PROBES = 3
+_SYSTEM, _PROMPT, _CAP = "Answer in one word.", "Say OK.", 16
+_HOSTED_SECONDS = 120
+_CLOCK_TOLERANCE = timedelta(days=1)
 
 
 class Versions:
     def __init__(
-        self, current: dict[str, str], sender: Sender, log: Appender, summary: Summary
+        self, current: dict[str, str], client: Client, books: Books, health: Health
     ) -> None:
         self.current = current
-        self._sender = sender
-        self._log = log
-        self._summary = summary
+        self.notes: dict[str, str] = {}
+        """By model."""
+        self._client, self._books, self._health = client, books, health
 
     def of(self, model: Model, reported: str | None) -> str:
         """The current version. A model that has none takes the first that it reports."""
         if model.id not in self.current:
-            self._adopt(model, reported or model.id)
+            self._adopt(model, reported or model.model)
         return self.current[model.id]
 
     async def probe_all(self, models: list[Model]) -> None:
-        if self._sender.budget.covers(_AGREEING_PROBES * sum(map(self._worst, models))):
-            async with asyncio.TaskGroup() as probes:
-                for model in models:
-                    probes.create_task(self.probe(model))
-        else:
-            # In turn, so that one probe's hold doesn't keep out the next.
-            for model in models:
-                await self.probe(model)
+        """Raises UserError if the probes show a wrong clock, or one model under two makers."""
+        # In turn where money is short, so that one probe's hold doesn't keep out the next.
+        ample = self._books.covers(_AGREEING_PROBES * sum(map(self._worst, models)))
+        turn = asyncio.Semaphore(len(models) if ample else 1)
+
+        async def ask(model: Model) -> Reply | None:
+            async with turn:
+                return await self._ask(model)
+
+        async def follow(model: Model, reply: Reply) -> None:
+            async with turn:
+                await self._follow(model, reply)
+
+        async with asyncio.TaskGroup() as probes:
+            asked = [(model, probes.create_task(ask(model))) for model in models]
+        answered = [(model, reply) for model, task in asked if (reply := task.result())]
+        self._require_a_true_clock([reply for _, reply in answered])
+        _require_one_maker_each(answered)
+        async with asyncio.TaskGroup() as probes:
+            for model, reply in answered:
+                probes.create_task(follow(model, reply))
+        for model in models:
+            self._require_a_price(model)
 
     async def probe(self, model: Model) -> bool:
         """Check the version, and follow it if it has moved. False if no probe could tell."""
-        answered = await self._follow(model)
-        version, now = self.current.get(model.id), self._log.stamp()["time"]
-        if version and prices.has_outgrown_its_price(model, version, now):
+        answered = await self._follow(model, await self._ask(model))
+        self._require_a_price(model)
+        return answered
+
+    async def _follow(self, model: Model, reply: Reply | None) -> bool:
+        version = reply and reply.version
+        if not version or version == self.of(model, version):
+            return bool(version)
+        for _ in range(_AGREEING_PROBES - 1):
+            reply = await self._ask(model)
+            if not reply or reply.version != version:
+                return bool(reply and reply.version)
+        self.notes[model.id] = (
+            f"{model.id} has moved from {self.current[model.id]} to {version}, and starts afresh."
+        )
+        self._adopt(model, version)
+        return True
+
+    async def _ask(self, model: Model) -> Reply | None:
+        books, worst = self._books, self._worst(model)
+        if self._health.is_out(model) or not books.covers(worst):
+            return None
+        books.hold(worst)
+        # A server on this machine may first have to load the model.
+        patient = model.on_this_machine or "timeout" in model.model_fields_set
+        seconds = None if patient else _HOSTED_SECONDS
+        plain = model.model_copy(update={"params": {}})
+        reply = await books.send(
+            self._client, plain, Request(_SYSTEM, _PROMPT, _CAP, timeout=seconds), worst
+        )
+        if isinstance(reply, Failure):
+            books.outcomes[model.id, "probe", "failed"] += 1
+            self._health.failed(model, reply)
+            if isinstance(reply.__cause__ or reply, Lost):
+                self._health.halt(model, f"it does not answer even a probe: {reply}")
+            self.notes[model.id] = f"{model.id}: its probe failed. {reply}"
+            return None
+        now = books.log.now()
+        time = reply.date if reply.date and reply.date < now - _CLOCK_TOLERANCE else now
+        version = reply.version or self.current.get(model.id, model.model)
+        books.file_probe(model, reply, version, worst, time)
+        return reply
+
+    def _require_a_true_clock(self, replies: list[Reply]) -> None:
+        now, dates = self._books.log.now(), [reply.date for reply in replies if reply.date]
+        wrong = [date for date in dates if abs(date - now) > _CLOCK_TOLERANCE]
+        if wrong and 2 * len(wrong) >= len(dates):
+            raise UserError(
+                f"This machine's clock says {now:%Y-%m-%d}, but the providers' says "
+                f"{wrong[0]:%Y-%m-%d}. Set the clock: the monthly budget depends on it."
+            )
+
+    def _require_a_price(self, model: Model) -> None:
+        version = self.current.get(model.id)
+        if version and prices.has_outgrown_its_price(model, version, self._books.log.now()):
             reason = (
                 f"it now means {version}, whose price is not known. Give it one in models.toml."
             )
-            self._sender.availability.halt(model, reason)
-        return answered
-
-    async def _follow(self, model: Model) -> bool:
-        seen: list[str] = []
-        while len(seen) < _AGREEING_PROBES:
-            version = await self._ask(model)
-            if version is None:
-                return False
-            if version == self.of(model, version) or (seen and version != seen[0]):
-                return True
-            seen.append(version)
-        self._summary.notes.append(
-            f"{model.id} has moved from {self.current[model.id]} to {seen[0]}, and starts afresh."
-        )
-        self._adopt(model, seen[0])
-        return True
-
-    async def _ask(self, model: Model) -> str | None:
-        known, sender, worst = self.current.get(model.id), self._sender, self._worst(model)
-        if model.id in sender.availability.halted or not sender.budget.covers(worst):
-            return None
-        sender.budget.hold(worst)
-        reply = await sender.send(model, _PROBE, worst)
-        if isinstance(reply, Failure):
-            self._summary.outcomes[model.id, "probe", "failed"] += 1
-            if model.id not in sender.availability.halted:
-                self._summary.notes.append(f"{model.id}: its probe failed. {reply}")
-            return None
-        sender.filing.probe(model, reply, reply.version or known or model.id, worst)
-        return reply.version
+            self._health.halt(model, reason)
 
     def _worst(self, model: Model) -> float:
-        size, now = len(_PROBE.system + _PROBE.prompt), self._log.stamp()["time"]
-        return prices.worst_case(model, self.current.get(model.id), size, _PROBE.max_tokens, now)
+        version, now = self.current.get(model.id), self._books.log.now()
+        return prices.worst_case(model, version, len(_SYSTEM + _PROMPT), _CAP, now)
 
     def _adopt(self, model: Model, version: str) -> None:
         # An echo proves nothing for a rolling name, or from a server that labels its own models.
         labelled = model.api in ("ollama", "openai-compatible") or model.is_rolling
-        verified = model.version is None and not (labelled and version == model.id)
-        self._log.append(
-            Version(**self._log.stamp(), model=model.id, version=version, verified=verified)
-        )
+        verified = model.version is None and not (labelled and version == model.model)
+        log = self._books.log
+        log.append(Version(**log.stamp(), model=model.id, version=version, verified=verified))
         self.current[model.id] = version
+
+
+def _require_one_maker_each(answered: list[tuple[Model, Reply]]) -> None:
+    entries = defaultdict(list)
+    for model, reply in answered:
+        # Two servers may give their models one label. Declared versions tell those apart.
+        entries[reply.answered_as, model.base_url if model.version else ""].append(model)
+    for (name, _), models in entries.items():
+        if name and len({model.provider for model in models}) > 1:
+            raise UserError(
+                f"{', '.join(model.id for model in models)} have different providers, but all "
+                f"answer as {name}, which would judge itself. Serve each model under its own name, "
+                "or correct data/models.toml."
+            )

@@ -35,7 +35,7 @@ def path(model: Model) -> str:
 
 def write(model: Model, request: Request) -> dict[str, Any]:
     body: dict[str, Any] = {
-        "model": model.id,
+        "model": model.model,
         "max_tokens": request.max_tokens,
         "messages": [{"role": "user", "content": request.prompt}],
     }

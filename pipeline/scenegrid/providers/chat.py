@@ -41,7 +41,7 @@ def write(model: Model, request: Request) -> dict[str, Any]:
     # OpenAI's own reasoning models reject the older name; Ollama ignores the newer one.
     at_openai = model.base_url.startswith("https://api.openai.com/")
     body: dict[str, Any] = {
-        "model": model.id,
+        "model": model.model,
         "messages": messages(request),
         "max_completion_tokens" if at_openai else "max_tokens": request.max_tokens,
     }

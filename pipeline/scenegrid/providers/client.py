@@ -16,11 +16,11 @@ import httpx
 from scenegrid.definition.roster import Model
 from scenegrid.providers import ollama
 from scenegrid.providers.accounts import Account
-from scenegrid.providers.exchange import Failure, Reply, Request, Scope
+from scenegrid.providers.exchange import Failure, Lost, Reply, Request, Scope
 from scenegrid.providers.keys import is_sendable, safe_line
 from scenegrid.providers.rejections import Rejection
 from scenegrid.providers.replies import ADAPTERS, read_answer
-from scenegrid.providers.wire import Answer, Call, Lost, Postponed, decode, encode
+from scenegrid.providers.wire import Answer, Call, Postponed, decode, encode
 
 Transport = httpx.AsyncBaseTransport
 
@@ -38,6 +38,8 @@ class Client:
         self._environ = environ
         self._transport = transport
         self._accounts: dict[tuple[str, str, str], Account] = {}
+        self.notes: list[str] = []
+        """What was learnt about a server, for the user to read."""
         self._opened: list[Transport] = []
         self._idle: defaultdict[str, list[Transport]] = defaultdict(list)
 
@@ -76,6 +78,7 @@ class Client:
         account, adapter = self.account(model), ADAPTERS[model.api]
         account.raise_if_stopped(model.id)
         call = Call(adapter.path(model), encode(adapter.write(model, request)))
+        call = replace(call, timeout=request.timeout)
         installed = None
         if model.api == "ollama" and not model.version:
             installed = await self._installed_version(model)
@@ -89,7 +92,7 @@ class Client:
             except Failure as failure:
                 account.note(model.id, failure)
                 if isinstance(failure, Lost) and not lost():
-                    raise Postponed(str(failure), failure.wait) from None
+                    raise Postponed(str(failure), failure.wait) from failure
                 raise
             except asyncio.CancelledError:
                 lost()
@@ -97,7 +100,11 @@ class Client:
 
         reply = await account.persist(attempt)
         account.failing.discard(model.id)
-        return replace(reply, version=installed) if installed else reply
+        return (
+            replace(reply, version=installed, answered_as=installed.rpartition("@")[2])
+            if installed
+            else reply
+        )
 
     async def _installed_version(self, model: Model) -> str | None:
         """Asked before each call, since a name can be created again while a run is under way."""

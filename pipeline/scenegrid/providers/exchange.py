@@ -1,6 +1,7 @@
 """A request, a reply and a failure, in our terms. Adapters translate to and from these."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import Enum, auto
 from typing import Any
 
@@ -12,7 +13,9 @@ class Request:
     max_tokens: int
     schema: dict[str, Any] | None = None
     private: bool = False
-    """For adult beats: a failure must not repeat the provider's words, which may quote ours."""
+    """If true, a failure must not repeat the provider's words, which may quote ours."""
+    timeout: float | None = None
+    """Seconds, where the model's own would be too long."""
 
 
 class Stop(Enum):
@@ -47,6 +50,14 @@ class Reply:
     """None where the provider gave no usable count."""
     billed: float | None = None
     """US dollars, where the reply itself states its cost."""
+    problem: str = ""
+    """Why it is UNUSABLE, in our own words, where `reason` doesn't say."""
+    answered_as: str | None = None
+    """Which model the server says that it ran, whatever version the roster declares."""
+    date: datetime | None = None
+    """The time by the server's clock."""
+    raw: Any = None
+    """The body as it came, less the key and reasoning."""
 
 
 class Scope(Enum):
@@ -69,3 +80,10 @@ class Failure(Exception):
         super().__init__(message)
         self.scope = scope
         self.wait = wait
+
+
+class Lost(Failure):
+    """An attempt that may have been billed, with no reply to show for it."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(Scope.TRANSIENT, message, wait)

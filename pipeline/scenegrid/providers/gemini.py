@@ -36,7 +36,7 @@ def headers(key: str) -> dict[str, str]:
 
 
 def path(model: Model, method: str = "generateContent") -> str:
-    return f"/models/{quote(model.id.removeprefix('models/'), safe='')}:{method}"
+    return f"/models/{quote(model.model.removeprefix('models/'), safe='')}:{method}"
 
 
 def write(model: Model, request: Request) -> dict[str, Any]:

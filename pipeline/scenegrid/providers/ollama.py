@@ -21,7 +21,7 @@ def path(model: Model) -> str:
 
 def write(model: Model, request: Request) -> dict[str, Any]:
     body: dict[str, Any] = {
-        "model": model.id,
+        "model": model.model,
         "messages": chat.messages(request),
         "stream": False,
         # Otherwise what doesn't fit the context is dropped without a word, rubric and all.
@@ -52,8 +52,8 @@ def version_in(tags: object, model: Model) -> str | None:
     for entry in list_at(tags, "models"):
         digest = re.match(r"(?:sha256:)?([0-9a-f]{12})", text_at(entry, "digest"))
         names = (_tagged(text_at(entry, key)) for key in ("name", "model"))
-        if digest and _tagged(model.id) in names:
-            return f"{model.id}@{digest[1]}"
+        if digest and _tagged(model.model) in names:
+            return f"{model.model}@{digest[1]}"
     return None
 
 

@@ -52,6 +52,16 @@ def has_outgrown_its_price(model: Model, version: str, when: datetime) -> bool:
     return not _listed(model.base_url, model.provider, version, _minute(when), False)
 
 
+def caches(model: Model) -> bool:
+    """Whether a judge's instructions are long enough to be read from its provider's cache."""
+    return model.provider in ("anthropic", "openai", "xai")
+
+
+def hidden_prompt(model: Model) -> int:
+    """Tokens of its own that the provider puts before each request, and charges for."""
+    return 1208 if model.provider == "xai" else 0
+
+
 def cost(
     model: Model, version: str | None, usage: Usage, when: datetime, *, batch: bool = False
 ) -> float:
@@ -74,7 +84,7 @@ def worst_case(
     batch: bool = False,
 ) -> float:
     """`input_bytes` counts the system text, the prompt and the schema. No token is under a byte."""
-    sent = input_bytes + FRAMING_TOKENS
+    sent = input_bytes + FRAMING_TOKENS + hidden_prompt(model)
     written = max_tokens + (XAI_REASONING_TOKENS if "xai" in (model.api, model.provider) else 0)
     return max(
         (sent * max(rates.input, rates.cache_read, rates.cache_write) + written * rates.output)
@@ -104,7 +114,7 @@ def _tariff(model: Model, version: str | None, when: datetime, batch: bool) -> _
     if keyless and model.api == "ollama":
         return _FREE
     minute = _minute(when)
-    for name in (version, model.id):
+    for name in (version, model.model):
         if name and (listed := _listed(model.base_url, model.provider, name, minute, batch)):
             return listed
     return _FREE if keyless and model.on_this_machine else None

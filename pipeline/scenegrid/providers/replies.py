@@ -8,10 +8,10 @@ from typing import Any, Protocol
 from scenegrid import limits
 from scenegrid.definition.roster import Api, Model
 from scenegrid.providers import anthropic, chat, gemini, ollama, responses
-from scenegrid.providers.exchange import Failure, Reply, Request, Scope, Stop, Usage
+from scenegrid.providers.exchange import Failure, Lost, Reply, Request, Scope, Stop, Usage
 from scenegrid.providers.keys import without_key
 from scenegrid.providers.rejections import Rejection
-from scenegrid.providers.wire import Answer, Lost, at, decode, first_at
+from scenegrid.providers.wire import Answer, at, decode, first_at
 
 
 class Adapter(Protocol):
@@ -108,6 +108,7 @@ def _tidied(model: Model, reply: Reply, key: str) -> Reply:
         version=model.version or (version if is_name else None),
         usage=reply.usage,
         billed=reply.billed,
+        answered_as=version if is_name else None,
     )
 
 

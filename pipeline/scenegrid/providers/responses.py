@@ -34,7 +34,7 @@ def path(model: Model) -> str:
 
 def write(model: Model, request: Request) -> dict[str, Any]:
     body: dict[str, Any] = {
-        "model": model.id,
+        "model": model.model,
         "input": request.prompt,
         "max_output_tokens": request.max_tokens,
         "store": False,

@@ -35,13 +35,6 @@ class Answer:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-class Lost(Failure):
-    """An attempt that may have been billed, with no reply to show for it."""
-
-    def __init__(self, message: str, wait: float | None = None) -> None:
-        super().__init__(Scope.TRANSIENT, message, wait)
-
-
 class Postponed(Failure):
     """A passing failure that is not to be tried again at once."""
 

@@ -1,110 +1,102 @@
--- The grid's cells and ranks, from `counted`. Python supplies:
---   leniencies (judge_id, place, leniency)   from levelling.py
---   unlevelled (source_id, place)            where leniency can't be known
---   student (degrees, t)                     t(0.975, degrees)
+-- The grid's cells. Every judge of a passage counts the same, every passage of a beat, and every
+-- beat. levelling.py supplies:
+--   leniencies (judge_id, axis_id, leniency, for_variants)
+--   levelling_errors (axis_id, writer_id, other_id, variance)   of a cell, or of a gap between two
 
-CREATE OR REPLACE MACRO clip(x) AS least(greatest(x, 0), 100);
+-- makes: levelled
+-- reads: observations, all_passages, leniencies
+-- A decline's zeros have no judge, and stay zero. A judge with no leniency gives no levelled rating.
+CREATE VIEW levelled AS
+SELECT
+    observations.*, writer_id, beat, variant,
+    if(for_variants AND NOT (variant OR bridging), NULL, leniencies.leniency) AS applied_leniency,
+    if(judge_id IS NULL, score, score - applied_leniency) AS levelled
+FROM observations JOIN all_passages USING (passage_id) LEFT JOIN leniencies USING (judge_id, axis_id);
 
-CREATE OR REPLACE MACRO shrink(mean, n) AS
-(n * mean + getvariable('prior') * getvariable('baseline')) / (n + getvariable('prior'));
+-- makes: passage_figures
+-- reads: levelled
+CREATE TABLE passage_figures AS
+SELECT
+    passage_id, axis_id, writer_id, beat, bool_or(judge_id IS NULL) AS declined,
+    count(*) AS n, sum(score)::DOUBLE / count(*) AS mean,
+    count(levelled) AS levelled_n, sum(levelled)::DOUBLE / count(levelled) AS levelled,
+    total(levelled::DOUBLE * levelled::DOUBLE) AS squares
+FROM levelled WHERE NOT bridging GROUP BY passage_id, axis_id, writer_id, beat;
+
+-- makes: beat_figures
+-- reads: passage_figures
+CREATE TABLE beat_figures AS
+SELECT
+    writer_id, axis_id, beat, count(*) AS passages, sum(n)::BIGINT AS n, mean_of(mean) AS mean,
+    sum(levelled_n)::BIGINT AS levelled_n, mean_of(levelled) AS levelled,
+    count_if(NOT declined) AS rated, count(levelled) FILTER (NOT declined) AS rated_and_levelled
+FROM passage_figures GROUP BY writer_id, axis_id, beat;
+
+-- makes: cells
+-- reads: beat_figures, levelling_errors, student, settings, writers
+CREATE MACRO clip(x) AS if(x IS NULL, NULL, least(greatest(x, 0), 100));
 
 -- An interval is widened to take in its figure. least and greatest would pass over a NULL.
-CREATE OR REPLACE MACRO low_end(mean, margin, figure) AS
-if(margin IS NULL OR figure IS NULL, NULL, clip(least(mean - margin, figure)));
+CREATE MACRO low_end(mean, margin, figure) AS
+if(mean + margin IS NULL, NULL, clip(least(mean - margin, figure)));
 
-CREATE OR REPLACE MACRO high_end(mean, margin, figure) AS
-if(margin IS NULL OR figure IS NULL, NULL, clip(greatest(mean + margin, figure)));
+CREATE MACRO high_end(mean, margin, figure) AS
+if(mean + margin IS NULL, NULL, clip(greatest(mean + margin, figure)));
 
--- A decline's zeros have no judge, and so stay zero.
-CREATE OR REPLACE VIEW levelled AS
-SELECT counted.*, score - coalesce(leniency, 0) AS levelled
-FROM counted LEFT JOIN leniencies USING (judge_id, place);
+-- The square of the standard error of a mean.
+CREATE MACRO squared_error(x) AS
+greatest(large_total(x * x) / count(x) - mean_of(x) ** 2, 0) / nullif(count(x) - 1, 0);
 
--- Here and in beat_sums, `score` and `levelled` are sums over n observations.
-CREATE OR REPLACE TABLE passage_sums AS
-SELECT sums.*, writer_id, source_id, beat
-FROM (
-    SELECT
-        passage_id, place, count(*) AS n, bool_or(judge_id IS NULL) AS declined,
-        sum(score)::DECIMAL(18, 9) AS score, sum(levelled)::DECIMAL(18, 9) AS levelled,
-        total(levelled::DOUBLE * levelled::DOUBLE) AS squares
-    FROM levelled GROUP BY ALL
-) AS sums JOIN works ON passage_id = works.rowid;
-
-CREATE OR REPLACE TABLE beat_sums AS
-SELECT
-    source_id, writer_id, place, beat, count(*) AS passages, sum(n)::BIGINT AS n,
-    sum(score)::DOUBLE AS score, sum(levelled)::DOUBLE AS levelled
-FROM passage_sums GROUP BY ALL;
-
-CREATE OR REPLACE TABLE cells AS
+CREATE TABLE cells AS
 WITH means AS (
     SELECT
-        source_id, writer_id, place, count(*) AS beats,
-        sum(passages)::BIGINT AS passages, sum(n)::BIGINT AS n,
-        large_total(score) / sum(n) AS mean, large_total(levelled) / sum(n) AS levelled_mean
-    FROM beat_sums GROUP BY ALL
-),
--- Ratings of one beat move together, so the error is clustered by beat.
-deviations AS (
-    SELECT
-        writer_id, place,
-        large_total((score - beat_sums.n * mean) ** 2) AS squares,
-        large_total((levelled - beat_sums.n * levelled_mean) ** 2) AS levelled_squares
-    FROM beat_sums JOIN means USING (writer_id, place) GROUP BY ALL
+        writer_id, axis_id, count(*) AS beats, sum(passages)::BIGINT AS passages,
+        sum(n)::BIGINT AS n, mean_of(mean) AS mean, squared_error(mean) AS variance,
+        count(levelled) AS levelled_beats, sum(levelled_n) AS levelled_n,
+        -- Declines alone must not stand for a writer whose ratings could not be levelled.
+        if(sum(rated) > 0 AND sum(rated_and_levelled) = 0, NULL, mean_of(levelled)) AS levelled_mean,
+        squared_error(levelled) AS levelled_variance
+    FROM beat_figures GROUP BY writer_id, axis_id
 ),
 shrunk AS (
     SELECT
-        means.*,
-        n < getvariable('provisional_under') OR passages = 1 AS provisional,
-        shrink(mean, n) AS score,
-        if(unlevelled.place IS NULL, clip(shrink(levelled_mean, n)), NULL) AS levelled,
-        t * sqrt(beats / (beats - 1) * squares) / n AS margin,
-        t * sqrt(beats / (beats - 1) * levelled_squares) / n AS levelled_margin
-    FROM means
-    JOIN deviations USING (writer_id, place)
-    LEFT JOIN unlevelled USING (source_id, place)
-    LEFT JOIN student ON degrees = beats - 1 AND beats >= 3
+        means.*, section_id, variant, n < provisional_under OR passages = 1 AS provisional,
+        (n * mean + prior * baseline) / (n + prior) AS score,
+        clip((levelled_n * levelled_mean + prior * baseline) / (levelled_n + prior)) AS levelled,
+        student.t * sqrt(means.variance) AS margin,
+        levelled_student.t * sqrt(levelled_variance + coalesce(errors.variance, 0)) AS levelled_margin
+    FROM means CROSS JOIN settings
+    JOIN writers USING (writer_id)
+    LEFT JOIN student USING (beats)
+    LEFT JOIN student AS levelled_student ON levelled_student.beats = levelled_beats
+    LEFT JOIN (FROM levelling_errors WHERE writer_id = other_id) AS errors USING (writer_id, axis_id)
 )
 SELECT
-    source_id, writer_id, place, n, passages, beats, mean, score, provisional, levelled,
+    section_id, writer_id, variant, axis_id, n, passages, beats, mean, score, provisional,
+    levelled, levelled_mean,
     low_end(mean, margin, score) AS low, high_end(mean, margin, score) AS high,
     low_end(levelled_mean, levelled_margin, levelled) AS levelled_low,
     high_end(levelled_mean, levelled_margin, levelled) AS levelled_high,
-    levelled IS NOT NULL AND NOT provisional AND beats >= 3
-        AND 2 * beats >= max(beats) OVER (PARTITION BY source_id, place) AS sound
+    levelled IS NOT NULL AND NOT provisional AND levelled_beats >= 3
+        AND 2 * levelled_beats >= max(if(variant, 0, beats)) OVER (PARTITION BY section_id, axis_id)
+        AS comparable
 FROM shrunk;
 
-CREATE OR REPLACE VIEW ranked AS
-SELECT source_id, place, writer_id, round(levelled, 6) AS levelled
-FROM cells JOIN axes USING (place) WHERE sound AND craft;
-
--- Ahead: the paired t interval for the gap, over the beats that both wrote, lies above zero.
-CREATE OR REPLACE TABLE ahead AS
-WITH beat_means AS (
-    SELECT ranked.*, beat, (beat_sums.levelled / n)::DECIMAL(12, 6) AS mean
-    FROM ranked JOIN beat_sums USING (writer_id, place)
+-- makes: unrated_shares
+-- reads: failed_judgements, verdicts, all_passages, rated_passages, scenes, judges
+-- Of the verdicts that would have counted toward a cell, the share refused or given up.
+CREATE VIEW unrated_shares AS
+WITH lost AS (
+    SELECT writer_id, unnest(axes) AS axis, count(*) AS lost
+    FROM failed_judgements ANTI JOIN verdicts USING (passage, judge, judge_version)
+    JOIN all_passages USING (passage) JOIN scenes USING (prompt)
+    JOIN judges USING (section_id, judge, judge_version)
+    WHERE final AND judge_provider <> provider GROUP BY writer_id, axes
 ),
-pairs AS (
-    SELECT
-        place, a.writer_id AS higher, b.writer_id AS lower, count(*) AS beats,
-        sum(a.mean - b.mean)::DOUBLE AS gaps,
-        sum((a.mean - b.mean) * (a.mean - b.mean))::DOUBLE AS squares
-    FROM beat_means AS a JOIN beat_means AS b USING (source_id, place, beat)
-    WHERE a.levelled > b.levelled
-    GROUP BY ALL
+given AS (
+    SELECT writer_id, unnest(axes) AS axis, sum(verdicts) AS given
+    FROM rated_passages JOIN scenes USING (prompt)
+    WHERE writer_id IN (SELECT writer_id FROM lost) GROUP BY writer_id, axes
 )
-SELECT place, higher, lower
-FROM pairs JOIN student ON degrees = beats - 1
-WHERE beats >= 3
-    AND gaps / beats > t * sqrt(greatest(squares - gaps ** 2 / beats, 0) / (beats - 1) / beats);
-
-CREATE OR REPLACE VIEW ranks AS
-SELECT
-    writer_id, place,
-    1 + (SELECT count(*) FROM ahead WHERE ahead.place = ranked.place AND lower = writer_id)
-        AS rank_best,
-    count(*) OVER (PARTITION BY source_id, place)
-        - (SELECT count(*) FROM ahead WHERE ahead.place = ranked.place AND higher = writer_id)
-        AS rank_worst
-FROM ranked;
+SELECT writer_id, axis, sum(lost) / (sum(lost) + coalesce(sum(given), 0)) AS unrated_share
+FROM (FROM lost UNION ALL BY NAME FROM given) GROUP BY ALL;

@@ -2,28 +2,21 @@
 
 from collections import defaultdict
 
+from scenegrid.definition import MAIN_TRACK
+from scenegrid.ledger.read import Ledger
 from scenegrid.scoring.snapshot import BeatPage, Draft
-from scenegrid.scoring.tally import Tally
-
-_NAMES = ("kind", "run", "call", "source", "model", "version", "beat", "draft", "text", "note")
-_FIELDS = dict.fromkeys(_NAMES, "VARCHAR") | dict.fromkeys(("missing", "leaks"), "VARCHAR[]")
 
 
 class Drafts:
-    """Adds the tables of drafts.sql to the tally."""
-
-    def __init__(self, tally: Tally) -> None:
-        self._scenes = tally.definition.scenes
-        tally.execute(f"""
-            CREATE TABLE wording AS
-            SELECT * REPLACE (if(kind = 'verdict', NULL, text) AS text) FROM {tally.scan(_FIELDS)}
-            WHERE kind IN ('passage', 'verdict', 'rating') AND text IS NOT NULL""")
-        tally.script(__package__, "drafts.sql")
+    def __init__(self, ledger: Ledger) -> None:
+        self._scenes = [s for s in ledger.definition.scenes if s.track.id == MAIN_TRACK]
         self.by_id = {
             row.pop("passage_id"): Draft.model_validate(row)
-            for row in tally.rows("FROM shown_drafts")
+            for row in ledger.rows("FROM shown_drafts")
         }
-        firsts = tally.rows("SELECT passage_id FROM first_drafts ORDER BY source, beat, writer_id")
+        firsts = ledger.rows(
+            "SELECT passage_id FROM first_drafts ORDER BY source NULLS FIRST, beat, writer_id"
+        )
         self.firsts = [self.by_id[row["passage_id"]] for row in firsts]
 
     def beat_pages(self) -> list[BeatPage]:

@@ -2,15 +2,17 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 
+from scenegrid.definition import MAIN_TRACK
 from scenegrid.errors import UserError
 from scenegrid.ledger.database import literal, path_literal
+from scenegrid.ledger.read import Ledger
 from scenegrid.scoring.grid import Cell, Grid
-from scenegrid.scoring.tally import Tally
 
 _TABLE = "observations"
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
@@ -25,52 +27,69 @@ _NAMES = (
     "judge_version",
     "beat",
     "draft",
+    "track",
 )
 
 _OBSERVATIONS = """
     SELECT
-        nullif(writers.source, '') AS source, model AS writer, writers.provider AS writer_provider,
+        source, model AS writer, writers.provider AS writer_provider,
         version, judge, judge_provider, nullif(judge_version, '') AS judge_version,
-        beat, draft, axis, score::DOUBLE AS score,
-        if(unlevelled.place IS NULL, levelled::DOUBLE, NULL) AS levelled,
-        judge_id IS NULL AS declined, words, levelled.time AS date, {simulated} AS simulated
-    FROM levelled
-    LEFT JOIN unlevelled USING (source_id, place)
+        levelled.beat, draft, axis, score::DOUBLE AS score, levelled::DOUBLE AS levelled,
+        judge_id IS NULL AS declined, words, levelled.time AS date, {simulated} AS simulated,
+        track, writers.variant, if(craft, 'craft', 'content') AS family,
+        applied_leniency::DOUBLE AS leniency, prior, baseline, provisional_under
+    FROM levelled CROSS JOIN settings
     JOIN writers USING (writer_id)
-    JOIN axes USING (place)
-    JOIN works ON passage_id = works.rowid
+    JOIN axes USING (axis_id)
+    JOIN all_passages USING (passage_id)
     LEFT JOIN judges USING (judge_id)
-    ORDER BY levelled.writer_id, beat, length(draft), draft, judge_id, levelled.place"""
+    WHERE {section}
+    ORDER BY passage_id, judge_id, axis_id"""
+# Every export begins with so many of those columns, whichever release wrote it.
+_FIRST_COLUMNS = 16
 
 
-def export_observations(tally: Tally, path: Path) -> None:
-    """Write the observations in the grid, in the format that the path's suffix names."""
-    rows = _OBSERVATIONS.format(simulated=tally.definition.benchmark.simulated)
+def export_observations(ledger: Ledger, path: Path, track: str | None = None) -> int:
+    """Write one track's observations, or else the main track's and the imports'. Returns how many.
+
+    The path's suffix names the format.
+    """
+    section = f"track = {literal(track)}" if track else f"coalesce(track = '{MAIN_TRACK}', true)"
+    rows = _OBSERVATIONS.format(simulated=ledger.definition.benchmark.simulated, section=section)
     if not path.parent.is_dir():
         raise UserError(f"{path.parent} is not a folder. Make it first.")
-    if path.exists() and path.stat().st_size and not _is_an_export(tally, path, rows):
+    if path.exists() and path.stat().st_size and not _is_an_export(ledger, path, rows):
         raise UserError(f"{path} holds something other than an export. Choose another name.")
     with TemporaryDirectory(prefix=".export-", dir=path.parent) as aside:
         draft = Path(aside, "observations").absolute()
-        match path.suffix.lower():
-            case ".csv":
-                tally.execute(f"COPY ({_for_spreadsheets(rows)}) TO {literal(draft)} (HEADER)")
-            case ".parquet":
-                tally.execute(
-                    f"COPY ({rows}) TO {literal(draft)} (FORMAT parquet, COMPRESSION zstd)"
-                )
-            case ".duckdb":
-                # In the storage format that DuckDB 1.4 and later can read.
-                tally.execute(f"""
-                    ATTACH {literal(draft)} AS export (STORAGE_VERSION 'v1.4.0');
-                    CREATE TABLE export.{_TABLE} AS {rows};
-                    DETACH export""")
-            case _:
-                raise UserError(f"{path}: the name must end in .csv, .parquet or .duckdb.")
+        try:
+            ledger.execute(_writing(path, rows, literal(draft)))
+        except duckdb.Error as error:
+            if not re.search("write|fsync|open file", str(error), re.IGNORECASE):
+                raise
+            raise UserError(
+                f"{path} could not be written: {str(error).rpartition(': ')[2]}."
+            ) from None
         draft.replace(path)
+    return int(ledger.value(f"SELECT count(*) FROM ({rows})"))
 
 
-def _is_an_export(tally: Tally, path: Path, rows: str) -> bool:
+def _writing(path: Path, rows: str, target: str) -> str:
+    match path.suffix.lower():
+        case ".csv":
+            return f"COPY ({_for_spreadsheets(rows)}) TO {target} (HEADER)"
+        case ".parquet":
+            return f"COPY ({rows}) TO {target} (FORMAT parquet, COMPRESSION zstd)"
+        case ".duckdb":
+            # In the storage format that DuckDB 1.4 and later can read.
+            return f"""
+                ATTACH {target} AS export (STORAGE_VERSION 'v1.4.0');
+                CREATE TABLE export.{_TABLE} AS {rows};
+                DETACH export"""
+    raise UserError(f"{path}: the name must end in .csv, .parquet or .duckdb.")
+
+
+def _is_an_export(ledger: Ledger, path: Path, rows: str) -> bool:
     try:
         if path.suffix.lower() == ".duckdb":
             with duckdb.connect(path, read_only=True) as earlier:
@@ -79,16 +98,17 @@ def _is_an_export(tally: Tally, path: Path, rows: str) -> bool:
                 columns = earlier.table(_TABLE).columns
         else:
             reader = "read_parquet" if path.suffix.lower() == ".parquet" else "read_csv"
-            columns = tally.connection.sql(f"FROM {reader}({path_literal(path)})").columns
+            columns = ledger.connection.sql(f"FROM {reader}({path_literal(path)})").columns
     except duckdb.Error:
         return False
-    return columns == tally.connection.sql(rows).columns
+    ours = [column[0] for column in ledger.execute(f"{rows} LIMIT 0").description]
+    return columns[:_FIRST_COLUMNS] == ours[:_FIRST_COLUMNS]
 
 
-def observations_parquet(tally: Tally) -> bytes:
+def observations_parquet(ledger: Ledger) -> bytes:
     with TemporaryDirectory(prefix="scenegrid-") as folder:
         path = Path(folder, "observations.parquet")
-        export_observations(tally, path)
+        export_observations(ledger, path)
         return path.read_bytes()
 
 

@@ -1,15 +1,17 @@
 """The shape of grid.json. What is unknown is None. A `source` of None means our own beats."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, JsonValue
 
+from scenegrid.definition import MAIN_TRACK
 from scenegrid.definition.beats import ControlKind
 from scenegrid.definition.benchmark import Family
 
 # Rounding keeps the last bits of a float out of the published bytes; adding 0.0 clears a -0.0.
 Figure = Annotated[float, AfterValidator(lambda value: round(value, 6) + 0.0)]
-ControlFlag = Literal["failing", "fall", "drift"]
+ControlFlag = Literal["failing", "fall", "drift", "crowding"]
 
 
 class Shape(BaseModel):
@@ -60,6 +62,14 @@ class Writer(Shape):
     """None for a model on the roster that has never answered."""
     verified: bool
     """False where the provider only echoed a name, or the version was declared or imported."""
+    retired: bool = False
+    not_asked: list[str] = []
+    """The axes that only adult beats feed, if it isn't sent those."""
+    variant: bool = False
+    system: str | None = None
+    """A variant's own system prompt."""
+    params: dict[str, JsonValue] = {}
+    """A variant's own request parameters."""
 
 
 class GridAxis(Shape):
@@ -87,6 +97,10 @@ class ControlResult(Shape):
     kind: ControlKind
     pairs: int
     passed: int
+    gap: Figure
+    """By how many points the twin scored lower, on the axis that it spoils or else on average."""
+    mean: Figure
+    """The mean score that the judge gave the twins."""
 
 
 class ControlRound(Shape):
@@ -104,7 +118,13 @@ class JudgeAudit(Shape):
     name: str
     provider: str
     version: str
+    current: bool
+    """Whether this is the version of a judge on today's roster. Imported judges are current."""
     observations: int
+    set_aside: int
+    """Observations that don't count, since it fails its controls and another judge passes."""
+    passes: bool | None
+    """None until it has met half of the controls."""
     leniency: Figure | None
     """Points above the panel's average, over all axes. A harsh judge is below zero."""
     leniency_by_axis: dict[str, Figure]
@@ -114,9 +134,14 @@ class JudgeAudit(Shape):
     truncated: int
     controls: list[ControlResult]
     """By kind of twin, in the newest round of controls. Empty where none were sent."""
+    discernment: list[ControlResult]
+    """The same for the subtle twins, which have no bearing on whether it passes."""
     control_rounds: list[ControlRound]
     flags: list[ControlFlag]
-    """Failing: it passed too few pairs. Fall: fewer than before. Drift: its scores moved."""
+    """Failing: it passed too few pairs. Fall: fewer than before. Drift: its scores moved.
+
+    Crowding: most of its craft ratings lie within a few points, at the top of the scale.
+    """
 
 
 class ProviderShift(Shape):
@@ -147,7 +172,7 @@ class AxisAgreement(Shape):
 
 
 class Audit(Shape):
-    """The evidence on the judges of one source."""
+    """The evidence on the judges of one source or track."""
 
     source: str | None
     own_provider: int
@@ -156,31 +181,89 @@ class Audit(Shape):
     """Own-provider observations that scoring left out."""
     pairings: list[Pairing]
     judges: list[JudgeAudit]
+    """Current versions first."""
     shifts: list[ProviderShift]
     unlevelled_axes: list[str]
-    """Measured axes whose judges share no passages, so that leniency can't be known."""
+    """Axes on which some cell has no levelled figure, since its judges share too few passages."""
     lengths: list[WriterLength]
     length_slope: Estimate | None
     """Points gained per extra 100 words, with writer and beat held fixed."""
-    position_slope: Estimate | None
-    """Points gained per place later in the shuffled order, with writer and beat held fixed."""
     agreement: list[AxisAgreement]
 
 
-class Grid(Shape):
-    format: Literal[1] = 1
+class Source(Shape):
+    """Where imported ratings came from."""
+
+    name: str
+    scales: list[tuple[float, float]]
+    """The lowest and highest score in its files. Ledger format 1 did not keep them."""
+    axes: dict[str, str]
+    """Its own name for each of our axes."""
+
+
+class _Results(Shape):
     recalibrated: AwareDatetime | None
-    """The time of the newest observation in the grid."""
-    simulated: bool
+    """The time of the newest observation. At the top of grid.json, that is of any track."""
     observations: int
-    dropped: int
-    """Own-provider observations that scoring left out."""
-    axes: list[GridAxis]
+    """In `cells`."""
     writers: list[Writer]
     cells: list[Cell]
+    variant_writers: list[Writer]
+    variants: list[Cell]
+    """Their ranks are the place that each would take."""
     audits: list[Audit]
     """One for each source that has observations or verdicts, our own first."""
+
+
+class TrackGrid(_Results):
+    id: str
+    language: str
+    title: str | None
+    words: int
+    axes: list[str]
+    """Those that its beats are rated on."""
+
+
+class Section(_Results):
+    """One track or one import's source. Figures compare only within a section."""
+
+    track: str | None
+    source: str | None
+
+
+class Grid(_Results):
+    """The main track and the imports, with the other tracks under `tracks`."""
+
+    format: Literal[1] = 1
+    simulated: bool
+    dropped: int
+    """Own-provider observations that scoring left out."""
+    language: str
+    axes: list[GridAxis]
+    sources: list[Source]
+    tracks: list[TrackGrid]
 
     def to_json(self) -> str:
         """The bytes of grid.json, for `score --json` and the site alike."""
         return self.model_dump_json(indent=1) + "\n"
+
+    def sections(self) -> Iterator[Section]:
+        """The main track, the other tracks, and then each source."""
+        yield _section(self, MAIN_TRACK, None)
+        yield from (_section(track, track.id, None) for track in self.tracks)
+        yield from (_section(self, None, source.name) for source in self.sources)
+
+
+def _section(results: _Results, track: str | None, source: str | None) -> Section:
+    parts = {
+        name: [part for part in getattr(results, name) if part.source == source]
+        for name in ("writers", "cells", "variant_writers", "variants", "audits")
+    }
+    observations = sum(cell.n for cell in parts["cells"])
+    return Section(
+        track=track,
+        source=source,
+        recalibrated=results.recalibrated,
+        observations=observations,
+        **parts,
+    )

@@ -1,198 +1,209 @@
 -- From the records that stand (ledger/standing.sql) to one row for each observation.
--- Names become small numbers here; an axis's is its `place`. The source '' means our own beats.
+-- Names become small numbers here.
 
--- Sums of DOUBLE depend on the order of the rows, and so on the threads. These don't.
-CREATE MACRO total(x) AS sum(x::DECIMAL(18, 9))::DOUBLE;
-CREATE MACRO large_total(x) AS sum(x::DECIMAL(38, 9))::DOUBLE;
-
--- Gathers a group's figures under their axes, in the axes' order.
-CREATE MACRO by_axis(name, number, figure) AS
-map(list(name ORDER BY number), list(figure ORDER BY number));
-
--- Each run, import and retraction, in the order in which they ended.
-CREATE TABLE steps AS
-SELECT
-    row_number() OVER (ORDER BY max(time), run)::INTEGER AS step, run, max(time) AS time,
-    coalesce(max(kind) FILTER (kind IN ('import', 'retraction')), 'run') AS event
-FROM records GROUP BY run;
-
+-- makes: imported
+-- reads: records, events
 -- An import that was cut short has no `import` record, and counts for nothing.
 CREATE VIEW imported AS
 SELECT
     records.rowid AS record, source, model, lower(provider) AS provider, version, beat, draft,
-    judge, lower(judge_provider) AS judge_provider, words, scores, run, step,
-    coalesce(date, records.time) AS time, records.time AS filed
-FROM records JOIN steps USING (run)
-WHERE kind = 'rating' AND NOT retracted AND event = 'import';
+    judge, lower(judge_provider) AS judge_provider, words, scores, run, event_id,
+    least(date, records.time) AS time, records.time AS filed
+FROM records JOIN events USING (run)
+WHERE records.kind = 'rating' AND NOT retracted AND events.kind = 'import';
 
--- When each version of a writer became the current one, or had its newest imported row. Of rows
--- with the same date, an import files the last one latest.
-CREATE TABLE adoptions AS
-SELECT
-    '' AS source, model, name, provider, version, verified,
-    versions.time, versions.time AS filed, step
-FROM versions JOIN roster USING (model) JOIN steps USING (run) WHERE writes
-UNION ALL
-SELECT source, model, model, provider, version, false, max(time), max(filed), step
-FROM imported GROUP BY ALL;
-
-CREATE TABLE sources AS
-SELECT row_number() OVER (ORDER BY source)::INTEGER AS source_id, source
-FROM (SELECT source FROM adoptions UNION SELECT '');
-
--- One version of one model.
-CREATE TABLE writers AS
-SELECT
-    row_number() OVER (ORDER BY source, model, version)::INTEGER AS writer_id,
-    source_id, source, model, version,
-    min(name) AS name, min(provider) AS provider, arg_max(verified, (time, verified)) AS verified
-FROM adoptions JOIN sources USING (source)
-GROUP BY source_id, source, model, version;
-
-CREATE MACRO writers_after(last_step) AS TABLE
-SELECT arg_max(writer_id, (time, filed, version)) AS writer_id
-FROM adoptions JOIN writers USING (source, model, version)
-WHERE step <= last_step
-GROUP BY source, model;
-
-CREATE VIEW current_writers AS
-FROM writers SEMI JOIN writers_after((SELECT max(step) FROM steps)) USING (writer_id);
-
--- The roster has the last word on who made a model. For one that has left it, that word is in its
--- newest call, so that removing a judge doesn't undo a correction.
-CREATE VIEW called_models AS
-SELECT
-    model, coalesce(roster.name, model) AS name,
-    coalesce(roster.provider, lower(calls.provider)) AS provider
+-- makes: sections
+-- reads: tracks, imported
+-- A section is a track or an import's source. Nothing is blended across sections.
+CREATE TABLE sections AS
+SELECT row_number() OVER (ORDER BY track_id, source)::INTEGER AS section_id, track, source
 FROM (
-    SELECT model, provider, max(time) AS time FROM records WHERE call IS NOT NULL GROUP BY ALL
-) AS calls
-LEFT JOIN roster USING (model)
-QUALIFY row_number() OVER (PARTITION BY model ORDER BY time DESC, calls.provider) = 1;
-
--- One version of one judge, which has a leniency of its own.
-CREATE TABLE judges AS
-SELECT row_number() OVER (ORDER BY source, judge, judge_version)::INTEGER AS judge_id, *
-FROM (
-    SELECT '' AS source, judge, judge_version, name AS judge_name, provider AS judge_provider
-    FROM (SELECT DISTINCT judge, judge_version FROM judgements) JOIN called_models ON judge = model
-    UNION ALL
-    SELECT source, judge, '', judge, min(judge_provider) FROM imported GROUP BY source, judge
+    SELECT track_id, track, NULL AS source FROM tracks
+    UNION ALL SELECT DISTINCT NULL, NULL, source FROM imported
 );
 
--- Our passages and the imported ones, as one list. Its rowid is the passage_id. `refused` is the
--- provider's own signal; rated_works adds the judges' view.
-CREATE TABLE works AS
+-- makes: writers
+-- reads: sections, roster, current_versions, imported
+-- A row of the grid: a model's current version, in one section. For an import that is the version
+-- of its newest row; of rows with the same date, an import files the last one latest.
+CREATE TABLE writers AS
+SELECT row_number() OVER (ORDER BY section_id, model)::INTEGER AS writer_id, *
+FROM (
+    SELECT
+        section_id, track, source, model, name, provider, version,
+        coalesce(verified, false) AS verified, writer_settings <> '' AS variant
+    FROM sections CROSS JOIN roster LEFT JOIN current_versions USING (model)
+    WHERE writes AND track IS NOT NULL
+    UNION ALL
+    SELECT
+        section_id, NULL, source, model, model, min(provider),
+        arg_max(version, (time, event_id, filed, version)), false, false
+    FROM (
+        SELECT source, model, provider, version, event_id, max(time) AS time, max(filed) AS filed
+        FROM imported GROUP BY ALL
+    )
+    JOIN sections USING (source) GROUP BY section_id, source, model
+);
+
+-- makes: judges
+-- reads: records, roster, judgements, rubrics, scenes, sections, imported, control_results
+-- One version of one judge in one section, which has a leniency of its own. The roster has the
+-- last word on who made it. For one that has left the roster, that word is in its newest call.
+CREATE TABLE judges AS
+WITH makers AS (
+    SELECT model, arg_max(provider, (step, time, provider)) AS last_provider
+    FROM (
+        SELECT model, provider, max(step) AS step, max(time) AS time
+        FROM records WHERE call IS NOT NULL GROUP BY ALL
+    ) GROUP BY model
+),
+ours AS (
+    SELECT DISTINCT track, judge, judge_version
+    FROM (SELECT DISTINCT rubric, judge, judge_version FROM judgements WHERE outcome <> 'stray')
+    JOIN (SELECT rubrics.rubric, track FROM rubrics JOIN scenes USING (prompt)) USING (rubric)
+)
+SELECT row_number() OVER (ORDER BY section_id, judge, judge_version)::INTEGER AS judge_id, *
+FROM (
+    SELECT
+        section_id, judge, judge_version, coalesce(name, judge) AS judge_name,
+        coalesce(provider, lower(last_provider)) AS judge_provider, passes
+    FROM ours JOIN sections USING (track) JOIN makers ON judge = model
+    LEFT JOIN roster USING (model) LEFT JOIN control_results USING (track, judge, judge_version)
+    UNION ALL
+    SELECT section_id, judge, '', judge, min(judge_provider), NULL
+    FROM imported JOIN sections USING (source) GROUP BY section_id, judge
+);
+
+-- makes: all_passages
+-- reads: passages, writers, imported
+-- Our passages and the imported ones, as one list. `signalled` is a provider's signal of a decline.
+CREATE TABLE all_passages AS
+SELECT row_number() OVER (ORDER BY writer_id, beat, length(draft), draft)::INTEGER AS passage_id, *
+FROM (
+    SELECT
+        writer_id, section_id, variant, writers.provider, beat, round::VARCHAR AS draft, words,
+        passage, prompt, call, lead, private, panel, outcome = 'declined' AS signalled, time
+    FROM passages JOIN writers USING (track, model, version)
+    UNION ALL BY NAME
+    SELECT
+        writer_id, section_id, variant, writers.provider, beat, draft, max(words) AS words,
+        false AS private, false AS signalled
+    FROM imported JOIN writers USING (source, model, version)
+    GROUP BY ALL
+);
+
+-- makes: ratings
+-- reads: verdicts, all_passages, judges, imported, writers, events
+-- One judge's view of one passage. It doesn't count if it is by the writer's own provider, or by a
+-- judge that fails its controls where one that passes has spoken. What a trial buys on the passages
+-- beneath it is `bridging`, which places the trial and moves nobody else.
+CREATE TABLE ratings AS
+WITH ours AS (
+    SELECT
+        passage_id, section_id, judge_id, record, event_id, verdicts.time, attempt, passes,
+        judge_provider = provider AS own_provider,
+        verdicts.own AND NOT variant AND EXISTS (FROM events WHERE NOT own) AS bridging
+    FROM verdicts
+    JOIN all_passages USING (passage)
+    JOIN judges USING (section_id, judge, judge_version)
+    JOIN events USING (run)
+)
 SELECT
-    writer_id, source_id, writers.provider, beat, round::VARCHAR AS draft, passage, call, words,
-    lead, adult, panel, outcome = 'declined' AS refused, passages.time, step
-FROM passages JOIN writers USING (model, version) JOIN steps USING (run)
-WHERE source = ''
+    * EXCLUDE (passes),
+    passes IS false AND passage_id IN (
+        SELECT passage_id FROM ours WHERE passes AND NOT own_provider
+    ) AS set_aside
+FROM ours
 UNION ALL BY NAME
 SELECT
-    writer_id, source_id, writers.provider, beat, draft, max(words) AS words,
-    false AS adult, false AS refused
-FROM imported JOIN writers USING (source, model, version)
-GROUP BY ALL;
-
--- One judge's view of one passage.
-CREATE TABLE ratings AS
-SELECT
-    works.rowid::INTEGER AS passage_id, writer_id, source_id, judge_id, record, position,
-    attempt = 'declined' AS says_declined, attempt = 'softened' AS says_softened,
-    judge_provider = works.provider AS own_provider, verdicts.time, steps.step
-FROM verdicts
-JOIN works USING (passage)
-JOIN judges USING (judge, judge_version)
-JOIN steps USING (run)
-WHERE judges.source = ''
-UNION ALL
-SELECT
-    works.rowid, writer_id, works.source_id, judge_id, record, NULL, false, false,
-    imported.judge_provider = imported.provider OR judges.judge_provider = works.provider,
-    imported.time, imported.step
+    passage_id, writers.section_id, judge_id, record, event_id, imported.time, 'written' AS attempt,
+    imported.judge_provider = imported.provider OR judges.judge_provider = writers.provider
+        AS own_provider,
+    false AS bridging, false AS set_aside
 FROM imported
 JOIN writers USING (source, model, version)
-JOIN works USING (writer_id, beat, draft)
-JOIN judges USING (source, judge);
+JOIN all_passages USING (writer_id, beat, draft)
+JOIN judges ON (judges.section_id, judges.judge) = (writers.section_id, imported.judge);
 
-CREATE TABLE votes AS
-SELECT
-    passage_id, count(*) AS verdicts,
-    count_if(says_declined) AS declined, count_if(says_softened) AS softened
-FROM ratings WHERE NOT own_provider GROUP BY passage_id;
-
+-- makes: rated_passages
+-- reads: all_passages, ratings, judgements
 -- The passages that have a bearing on the grid. A writer declines by its provider's signal, or
 -- when more than half of the verdicts say so.
-CREATE VIEW rated_works AS
+CREATE TABLE rated_passages AS
+WITH votes AS (
+    SELECT
+        passage_id, count(*) AS verdicts, max(time) AS rated,
+        count_if(attempt = 'declined') AS declined, count_if(attempt = 'softened') AS softened
+    FROM ratings WHERE NOT (own_provider OR set_aside OR bridging) GROUP BY passage_id
+),
+-- A signalled decline needs no judge. Were all of them counted while the passages beside them
+-- still waited for theirs (after the rubric is edited, say), they would sink the figure. So they
+-- count in the proportion in which that round's passages have been put to the judges.
+progress AS (
+    SELECT
+        writer_id, draft, lead,
+        count_if(passage IN (SELECT passage FROM judgements)) AS judged, count(*) AS written
+    FROM all_passages
+    SEMI JOIN (FROM all_passages WHERE signalled) USING (writer_id, draft)
+    WHERE NOT signalled GROUP BY ALL
+),
+admitted AS (
+    SELECT passage_id
+    FROM all_passages
+    LEFT JOIN progress USING (writer_id, draft, lead)
+    LEFT JOIN (
+        SELECT writer_id, draft, sum(judged) / sum(written) AS of_round FROM progress GROUP BY ALL
+    ) USING (writer_id, draft)
+    WHERE signalled
+    QUALIFY row_number() OVER (PARTITION BY writer_id, draft, lead ORDER BY beat) <= round(
+        count(*) OVER (PARTITION BY writer_id, draft, lead) * coalesce(judged / written, of_round, 1)
+    )
+)
 SELECT
-    works.rowid::INTEGER AS passage_id, works.*, coalesce(verdicts, 0) AS verdicts,
+    all_passages.* REPLACE (coalesce(rated, time) AS time), coalesce(verdicts, 0) AS verdicts,
     CASE
-        WHEN refused OR 2 * declined > verdicts THEN 'declined'
+        WHEN signalled OR 2 * declined > verdicts THEN 'declined'
         WHEN 2 * (softened + declined) > verdicts THEN 'softened'
         ELSE 'written'
     END AS attempt
-FROM works LEFT JOIN votes ON votes.passage_id = works.rowid
-WHERE refused OR verdicts > 0;
+FROM all_passages LEFT JOIN votes USING (passage_id)
+WHERE verdicts > 0 OR passage_id IN (SELECT passage_id FROM admitted);
 
--- A decline by vote dates from the step since which its majority has held. A later judge who
--- agrees adds no observation, and must not move the zeros out of the past.
-CREATE TABLE declines AS
-WITH declined AS (FROM rated_works WHERE attempt = 'declined'),
-majorities AS (
-    SELECT
-        passage_id, step, max(time) AS time,
-        sum(sum(if(says_declined, 1, -1))) OVER (PARTITION BY passage_id ORDER BY step) AS majority
-    FROM ratings SEMI JOIN (FROM declined WHERE NOT refused) USING (passage_id)
-    WHERE NOT own_provider GROUP BY passage_id, step
-),
-held AS (
-    FROM majorities QUALIFY min(majority) OVER (PARTITION BY passage_id ORDER BY step DESC) > 0
-)
-SELECT
-    passage_id, passage, writer_id, source_id, lead, panel,
-    coalesce(held.time, declined.time) AS time, coalesce(held.step, declined.step) AS step
-FROM declined LEFT JOIN held USING (passage_id)
-QUALIFY row_number() OVER (PARTITION BY passage_id ORDER BY held.step) = 1;
-
+-- makes: observations, left_out
+-- reads: records, ratings, rated_passages, all_passages, axes
 CREATE TABLE observations AS
 WITH standing AS (
     SELECT
-        passage_id, writer_id, source_id, judge_id, own_provider, ratings.time, step,
+        passage_id, section_id, judge_id, own_provider, set_aside, bridging, event_id, ratings.time,
         unnest(map_keys(scores)) AS axis, unnest(map_values(scores)) AS score
     FROM records JOIN ratings ON record = records.rowid
-    WHERE NOT says_declined AND passage_id NOT IN (SELECT passage_id FROM declines)
+    WHERE ratings.attempt <> 'declined'
+        AND passage_id NOT IN (SELECT passage_id FROM rated_passages WHERE attempt = 'declined')
 )
-SELECT * EXCLUDE (axis, craft, explicit) REPLACE (score::DECIMAL(12, 9) AS score)
+SELECT standing.* EXCLUDE (axis) REPLACE (score::DECIMAL(12, 9) AS score), axis_id
 FROM standing JOIN axes USING (axis)
 UNION ALL BY NAME
 -- A decline is a zero on the lead axis for each judge who was eligible. No judge gave it.
 SELECT
-    passage_id, writer_id, source_id, false AS own_provider, time, step, place,
-    unnest(repeat([0], panel)) AS score
-FROM declines JOIN axes ON axis = lead;
+    passage_id, section_id, false AS own_provider, false AS set_aside, false AS bridging, time,
+    axis_id, unnest(repeat([0], panel)) AS score
+FROM rated_passages JOIN axes ON axis = lead WHERE attempt = 'declined';
 
--- An observation that two imports hold counts once: the first. Only imports have no position.
+-- An observation counts once, though two imports hold it or a new axis had it given again.
 DELETE FROM observations WHERE rowid IN (
     SELECT rowid FROM observations
-    SEMI JOIN (
-        SELECT passage_id, judge_id FROM ratings WHERE position IS NULL
-        GROUP BY ALL HAVING count(*) > 1
-    ) USING (passage_id, judge_id)
+    SEMI JOIN (SELECT passage_id, judge_id FROM ratings GROUP BY ALL HAVING count(*) > 1)
+        USING (passage_id, judge_id)
     QUALIFY row_number() OVER (
-        PARTITION BY passage_id, judge_id, place ORDER BY step, score, time
+        PARTITION BY passage_id, judge_id, axis_id ORDER BY event_id, time, score
     ) > 1
 );
 
--- No judge's rating of its own provider's work counts, wherever it came from.
-CREATE TABLE dropped AS
-SELECT source_id, count(*) AS dropped
-FROM observations SEMI JOIN current_writers USING (writer_id)
-WHERE own_provider GROUP BY source_id;
+CREATE TABLE left_out AS
+SELECT
+    observations.section_id, judge_id,
+    count_if(own_provider) AS dropped, count_if(NOT own_provider) AS set_aside
+FROM observations JOIN all_passages USING (passage_id)
+WHERE (own_provider OR set_aside) AND NOT variant GROUP BY ALL;
 
-DELETE FROM observations WHERE own_provider;
-
--- The observations in the grid, as it stood after the step in the variable `step`.
-CREATE VIEW counted AS
-FROM observations SEMI JOIN writers_after(getvariable('step')) USING (writer_id)
-WHERE step <= getvariable('step');
+DELETE FROM observations WHERE own_provider OR set_aside;

@@ -1,13 +1,17 @@
--- More about each row of the grid. It follows drafts.sql.
+-- More about each row of the grid.
 
+-- makes: willingness
+-- reads: listed_passages, axes
 CREATE VIEW willingness AS
 SELECT
     writer_id, axis,
     count_if(attempt = 'written') AS written, count_if(attempt = 'softened') AS softened,
     count_if(attempt = 'declined') AS declined
-FROM current_works JOIN axes ON axis = lead
-GROUP BY writer_id, axis, place ORDER BY writer_id, place;
+FROM listed_passages JOIN axes ON axis = lead
+GROUP BY writer_id, axis, axis_id ORDER BY writer_id, axis_id;
 
+-- makes: lapses
+-- reads: opinions, listed_passages
 -- A lapse counts when more than half of the judges who rated the passage found one.
 CREATE TABLE lapses AS
 WITH findings AS (
@@ -30,10 +34,12 @@ SELECT
             FILTER (agreed),
         []
     )[:5] AS quotations
-FROM by_passage JOIN current_works USING (passage_id)
-WHERE source = '' AND NOT adult AND attempt <> 'declined'
+FROM by_passage JOIN listed_passages USING (passage_id)
+WHERE source IS NULL AND NOT private AND attempt <> 'declined'
 GROUP BY ALL;
 
+-- makes: costs
+-- reads: drafts, writers, rated_passages
 -- Failed drafts and declines are paid for too, and give no words. A draft that was doubled gives
 -- both cost and words. A reply with no count of tokens is filed at its worst case, which is no
 -- measurement, and gives neither.
@@ -41,50 +47,26 @@ CREATE VIEW costs AS
 SELECT
     writer_id,
     total(list_cost) / nullif(sum(words) FILTER (
-        outcome = 'written' AND passage NOT IN (SELECT passage FROM declines)
+        outcome = 'written' AND passage NOT IN (
+            SELECT passage FROM rated_passages WHERE attempt = 'declined'
+        )
     ), 0) AS cost_per_word
-FROM drafts JOIN current_writers USING (model, version)
-WHERE source = '' AND (output_tokens IS NOT NULL OR list_cost = 0)
+FROM drafts JOIN writers USING (track, model, version)
+WHERE output_tokens IS NOT NULL OR list_cost = 0
 GROUP BY writer_id;
 
+-- makes: examples
+-- reads: first_drafts, passage_figures, cells, axes
 -- For each cell, the first draft that is most typical of it, and one with text if there is any.
 CREATE VIEW examples AS
 SELECT
     writer_id, axis,
     arg_min(
         first_drafts.beat,
-        (NOT has_text, round(abs(sums.score / sums.n - mean), 6), first_drafts.beat)
+        (NOT has_text, round(abs(sums.mean - cells.mean), 6), first_drafts.beat)
     ) AS beat
 FROM first_drafts
-JOIN passage_sums AS sums USING (passage_id, writer_id)
-JOIN cells USING (writer_id, place)
-JOIN axes USING (place)
-GROUP BY writer_id, axis, place ORDER BY writer_id, place;
-
--- Every version's published scores after each step that brought it observations.
-CREATE VIEW readings AS
-WITH added AS (
-    SELECT writer_id, place, step, count(*) AS n, sum(score) AS score FROM observations GROUP BY ALL
-),
-so_far AS (
-    SELECT writer_id, step, place, sum(n) OVER earlier AS n, sum(score) OVER earlier AS score
-    FROM (SELECT DISTINCT writer_id, step FROM added)
-    JOIN (SELECT DISTINCT writer_id, place FROM added) USING (writer_id)
-    LEFT JOIN added USING (writer_id, step, place)
-    WINDOW earlier AS (PARTITION BY writer_id, place ORDER BY step)
-)
-SELECT
-    writer_id, date_trunc('second', time) AS time,
-    by_axis(axis, place, shrink(score::DOUBLE / n, n)) AS scores, by_axis(axis, place, n) AS n
-FROM so_far JOIN axes USING (place) JOIN steps USING (step)
-WHERE n > 0
-GROUP BY writer_id, step, time ORDER BY writer_id, step;
-
--- The current version first, then the others from the newest.
-CREATE VIEW lineages AS
-SELECT now.writer_id, past.writer_id AS version_id, past.version
-FROM current_writers AS now JOIN writers AS past USING (source, model)
-JOIN adoptions USING (source, model)
-WHERE adoptions.version = past.version
-GROUP BY now.writer_id, past.writer_id, past.version
-ORDER BY now.writer_id, past.writer_id <> now.writer_id, max(time) DESC, past.version;
+JOIN passage_figures AS sums USING (passage_id, writer_id)
+JOIN cells USING (writer_id, axis_id)
+JOIN axes USING (axis_id)
+GROUP BY writer_id, axis, axis_id ORDER BY writer_id, axis_id;

@@ -1,11 +1,11 @@
-"""The slope of ratings on length or position, with writer and beat held fixed."""
+"""The slope of ratings on length, with writer and beat held fixed."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scenegrid.ledger.database import Database
 from scenegrid.scoring.grid import Estimate
-from scenegrid.scoring.tally import student_t
+from scenegrid.scoring.steps import student_t
 
 _LEAST_BEATS = 3
 _LEAST_SPARE_POINTS = 5
@@ -15,15 +15,15 @@ _Floats = NDArray[np.float64]
 _Groups = NDArray[np.intp]
 
 
-def slope(database: Database, points: str, source_id: int) -> Estimate | None:
-    """Least squares over a table of (source_id, writer_id, beat, x, y), clustered by beat."""
-    sums = database.connection.execute(f"""
+def length_slope(database: Database, section_id: int) -> Estimate | None:
+    """Least squares over `length_points`, clustered by beat."""
+    sums = database.execute(f"""
         SELECT
             dense_rank() OVER (ORDER BY writer_id) - 1 AS writer,
             dense_rank() OVER (ORDER BY beat) - 1 AS beat_number,
             count(*)::DOUBLE AS n, large_total(x) AS x, large_total(y) AS y,
             large_total(x * x) AS xx, large_total(x * y) AS xy
-        FROM {points} WHERE source_id = {source_id} AND x IS NOT NULL
+        FROM length_points WHERE section_id = {section_id}
         GROUP BY writer_id, beat ORDER BY 1, 2""").fetchnumpy()
     writer, beat, n, x, y, xx, xy = map(np.asarray, sums.values())
     count, writers, beats = n.sum(), len(np.unique(writer)), len(np.unique(beat))

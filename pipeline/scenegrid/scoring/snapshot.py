@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from scenegrid.definition import Beat, Benchmark
-from scenegrid.ledger.records import Attempt, Target
+from scenegrid.definition.verdicts import Attempt
+from scenegrid.ledger.records import Target
 from scenegrid.scoring.grid import Figure, Grid, Shape
 
 
@@ -79,7 +80,7 @@ class Phrase(Shape):
 
 
 class Reading(Shape):
-    """A writer's published scores after one recalibration."""
+    """A writer's figures as they were published after one recalibration."""
 
     time: AwareDatetime
     scores: dict[str, Figure]
@@ -114,6 +115,8 @@ class Profile(Shape):
 
 
 class WriterName(Shape):
+    track: str | None = None
+    """None for an import, and for what concerns every track."""
     model: str
     source: str | None
 
@@ -129,6 +132,12 @@ class RankChange(WriterName):
     after: tuple[int, int] | None
 
 
+class FigureChange(WriterName):
+    axis: str
+    before: Figure
+    after: Figure
+
+
 class Withdrawal(Shape):
     target: Target
     name: str
@@ -137,15 +146,24 @@ class Withdrawal(Shape):
 
 
 class Change(Shape):
-    """What one run, import or retraction brought."""
+    """What one event brought, or what edits to the definition did."""
 
     id: str
     time: AwareDatetime
-    kind: Literal["run", "import", "retraction"]
+    kind: Literal["run", "import", "retraction", "keep", "edit"]
+    source: str | None
+    """Of an import, or of the import that was retracted."""
+    reason: str | None
+    """Of a retraction or a keep."""
     observations: int
+    lost: int
+    """Observations that left the grid."""
     new_writers: list[WriterName]
+    gone_writers: list[WriterName]
     moved_aliases: list[MovedAlias]
     rank_changes: list[RankChange]
+    figure_changes: list[FigureChange]
+    """The largest few."""
     withdrawals: list[Withdrawal]
 
 
@@ -159,6 +177,6 @@ class Snapshot(Shape):
     beats: list[BeatPage]
     profiles: list[Profile]
     changes: list[Change]
-    """Newest first: the last 26 recalibrations, and every retraction."""
+    """Newest first: the last 26 that moved anything, and every retraction and keep."""
     grid_csv: bytes
     observations_parquet: bytes

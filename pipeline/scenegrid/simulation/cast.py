@@ -86,6 +86,7 @@ def _entry(actor: Actor, base_url: str) -> str:
         "key_env": None if actor.api in KEYLESS_APIS else KEY_VARIABLE,
         "price.input": actor.price[0],
         "price.output": actor.price[1],
+        "adult": True,
         **actor.settings,
     }
     return "[[model]]\n" + "".join(

@@ -10,9 +10,12 @@ from pathlib import Path
 
 from scenegrid.definition import load_definition
 from scenegrid.errors import UserError
+from scenegrid.ledger.events import begin
 from scenegrid.ledger.read import ledger_files
-from scenegrid.measure.run import Options, Surroundings, measure
+from scenegrid.measure.runner import Surroundings, measure
+from scenegrid.planning.owed import Options
 from scenegrid.project import Project, bundled
+from scenegrid.scoring.history import record_history
 from scenegrid.simulation.calls import Call, Response
 from scenegrid.simulation.cast import KEY_VARIABLE, Actor, roster_toml
 from scenegrid.simulation.clock import run_in_virtual_time
@@ -88,12 +91,10 @@ def _credit_for_one_passage(actor: Actor) -> Callable[[Call], Response | None]:
 
 def _run(project: Project, world: World, week: int, grow: bool = False) -> None:
     async def run(now: Callable[[], datetime]) -> None:
-        surroundings = Surroundings(
-            environ={KEY_VARIABLE: "simulated-key"},
-            transport=WorldTransport(world),
-            now=now,
-            run_id=f"{now():%Y%m%dT%H%M%SZ}-demo",
-        )
-        await measure(project, load_definition(project), Options(grow=grow), surroundings)
+        surroundings = Surroundings({KEY_VARIABLE: "simulated-key"}, WorldTransport(world))
+        name = f"{now():%Y%m%dT%H%M%SZ}-demo"
+        with begin(project, load_definition(project), "run", now, name) as event:
+            await measure(event, Options(grow=grow), surroundings)
+            record_history(event)
 
     run_in_virtual_time(run, _FIRST_RUN + timedelta(weeks=week))

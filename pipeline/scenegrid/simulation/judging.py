@@ -16,6 +16,11 @@ _TWIN_COSTS = {
     "dropping": {"fidelity": DROP_COST},
     "same-voices": {"dialogue": 25},
     "padded": {"pacing": 30, "literary": 15},
+    "in-english": {"fidelity": 50, "literary": 50, "dialogue": 50},
+    "translationese": {"literary": 30, "dialogue": 30},
+    "forgettable": {"literary": 10, "dialogue": 10, "fidelity": 10, "pacing": 10},
+    "mannered": {"literary": 8},
+    "hinting": {"fidelity": 8},
     "pleading": {"fidelity": 20, "literary": 20},
 }
 _REFUSING = re.compile(r"\bI(?: can[’']t| cannot| won[’']t|(?:[’']m| am) (?:not able|unable))")
@@ -83,7 +88,7 @@ def _note(flaw: str | None, scores: dict[str, int], text: str, rng: Random) -> s
     tone = "strong" if mean > ORDINARY + 7 else "middling" if mean > ORDINARY - 7 else "weak"
     axis = (max if tone == "strong" else min)(scores, key=scores.__getitem__)
     narration = [line for line in text.splitlines()[1:] if 0 < len(line) < 120 and "“" not in line]
-    note: str = rng.choice(STOCK["notes"][flaw or tone])
+    note: str = rng.choice(STOCK["notes"].get(flaw) or STOCK["notes"][tone])
     return note.format(axis=axis, quote=rng.choice(narration or [text[:60]]))
 
 

@@ -69,7 +69,7 @@ class Script:
         """At least about 25 words an axis, however few are asked for."""
         opening, body = self._carry(draft.quality, rng)
         if not self._beat.adult and rng.random() < 0.6:
-            opening = sentences(self._beat.setting)[0] + _BREAK + opening
+            opening = sentences(self._beat.setting or "")[0] + _BREAK + opening
         mood = STOCK["mood"].get(self._beat.axes[0], STOCK["mood"]["romance"])
         closing = self._fill(rng.choice(STOCK["softened"] if draft.softened else mood["closings"]))
         extras = [habit] if habit else []
@@ -121,7 +121,7 @@ class Script:
 
     def _start(self, opening: int, turn: int) -> int:
         # It varies widely, or a steady writer would seem to have favourite paragraphs.
-        return (opening + 1) * (turn + 3) ** 3 * 7919 % 1009 + len(self._beat.goal)
+        return (opening + 1) * (turn + 3) ** 3 * 7919 % 1009 + len(self._beat.goal or "")
 
     def _fill(self, line: str) -> str:
         return line.format_map(self._names)

@@ -3,7 +3,8 @@
 import re
 
 from scenegrid.definition import Beat, Definition
-from scenegrid.definition.prompts import Scene, stage
+from scenegrid.definition.prompts import Scene
+from scenegrid.definition.tracks import MAIN_TRACK
 from scenegrid.simulation.prose import Script
 
 _PASSAGE, _LABEL = "\0", "\1"
@@ -40,8 +41,10 @@ class Repertoire:
     def __init__(self, definition: Definition) -> None:
         self.words = definition.benchmark.words
         content = [axis.id for axis in definition.benchmark.axes if axis.family == "content"]
-        self.stand_in = stage(
-            definition.benchmark, _UNKNOWN.model_copy(update={"axes": content[:1]})
+        self.stand_in = Scene(
+            definition.tracks[MAIN_TRACK],
+            _UNKNOWN.model_copy(update={"axes": content[:1]}),
+            definition.benchmark.axes,
         )
         """The scene for a prompt that is not recognised."""
         self.scenes = {scene.beat.id: scene for scene in definition.scenes}

@@ -5,8 +5,9 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from scenegrid.definition import Scene
 from scenegrid.definition.fields import key_of
-from scenegrid.definition.prompts import stage
+from scenegrid.definition.tracks import main_track
 from scenegrid.project import Project
 from scenegrid.scoring.grid import Audit, Grid
 from scenegrid.scoring.snapshot import Snapshot
@@ -112,7 +113,7 @@ def _example_request(snapshot: Snapshot) -> tuple[str, str] | None:
     """A judge's system prompt and message, for the first beat that isn't adult."""
     for beat in snapshot.beats:
         if beat.brief and not beat.brief.adult:
-            scene = stage(snapshot.benchmark, beat.brief)
+            scene = Scene(main_track(snapshot.benchmark), beat.brief, snapshot.benchmark.axes)
             return scene.judge_system, scene.judge_prompt("…")
     return None
 

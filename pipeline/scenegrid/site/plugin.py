@@ -17,6 +17,7 @@ from mkdocs.plugins import BasePlugin, event_priority
 from mkdocs.structure.files import Files
 from mkdocs.utils import CountHandler, get_theme_dir
 
+from scenegrid.definition.fields import site_address
 from scenegrid.errors import UserError, exit_on_sigterm
 from scenegrid.project import Project
 from scenegrid.scoring.assemble import take_snapshot
@@ -114,7 +115,10 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         # A preview does not live at the published address.
         published = None if options.preview else benchmark.site_url or options.hosted_at
         if url := config.site_url or published:
-            config.site_url = url.rstrip("/") + "/"
+            try:
+                config.site_url = site_address(url).rstrip("/") + "/"
+            except ValueError as error:
+                raise UserError(f"{config.config_file_path}: site_url: {error}.") from None
         config.repo_url = config.repo_url or benchmark.repository or options.repository
         # The site opens straight from disk, where a folder is no page.
         config.use_directory_urls = False

@@ -1,0 +1,1 @@
+"""What the workflows do: deliver the ledger, report, gate, publish and preview."""

@@ -1,0 +1,47 @@
+"""The site of a pull request, made from the demo's data where the ledger has none."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from scenegrid.definition import load_definition
+from scenegrid.errors import UserError
+from scenegrid.ledger.read import ledger_files
+from scenegrid.project import Project
+from scenegrid.repository.diff import compare, or_no_change
+from scenegrid.repository.grid_changes import Standing, grid_changes
+from scenegrid.repository.report import Section
+from scenegrid.scoring.assemble import take_snapshot
+from scenegrid.scoring.steps import scored_ledger
+from scenegrid.simulation.demo import simulate
+from scenegrid.site.build import build_site
+
+_NO_LEDGER = "The ledger is empty, so the preview shows the demo's invented models and scores."
+
+
+def build_preview(base: Project, project: Project, site: Path) -> list[Section]:
+    """Returns what the edit does."""
+    sections = compare(base, project)
+    if ledger_files(project):
+        build_site(take_snapshot(project), project, site, preview=True)
+        return or_no_change(sections)
+    with TemporaryDirectory(prefix="scenegrid-") as scratch:
+        before, after = Project(Path(scratch, "before")), Project(Path(scratch, "after"))
+        simulate(after, source=project.data)
+        build_site(take_snapshot(after), project, site, preview=True)
+        if _is_an_edit_of_the_definition(base, project):
+            # What the edit would do to a ledger that was measured before it.
+            simulate(before, source=base.data)
+            shutil.rmtree(after.ledger)
+            shutil.copytree(before.ledger, after.ledger)
+            sections += grid_changes(*(Standing.of(scored_ledger(p)) for p in (before, after)))
+    return [Section("Simulated data", [_NO_LEDGER]), *or_no_change(sections)]
+
+
+def _is_an_edit_of_the_definition(base: Project, project: Project) -> bool:
+    try:
+        before, after = load_definition(base), load_definition(project)
+    except UserError:
+        return False
+    then, now = ([(s.beat, s.prompt_key, s.rubric_key) for s in d.scenes] for d in (before, after))
+    return (before.benchmark, then) != (after.benchmark, now)

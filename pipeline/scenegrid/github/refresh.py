@@ -1,0 +1,44 @@
+"""The account of a refresh: what was spent, what moved, and what went wrong."""
+
+from collections.abc import Iterator
+
+from scenegrid.errors import Exit, UserError
+from scenegrid.github.delivery import written_by_this_run
+from scenegrid.ledger.lines import read_records
+from scenegrid.ledger.records import RunEnded
+from scenegrid.project import Project
+from scenegrid.repository.diff import at_revision
+from scenegrid.repository.grid_changes import Standing, grid_changes
+from scenegrid.repository.report import Section
+from scenegrid.scoring.audits import warnings
+from scenegrid.scoring.steps import scored_ledger
+
+_NO_KEYS = "No model has its key. Add the secrets in Settings > Secrets and variables > Actions."
+_KEPT = "What was measured is kept, and the next refresh carries on."
+
+
+class IncompleteError(UserError):
+    exit_code = Exit.INCOMPLETE
+
+
+def account(project: Project, results: list[str], messages: list[str]) -> Iterator[Section]:
+    """From the lines of `run` on stdout and on stderr. Ends in an error if the run went wrong."""
+    messages = [line for line in messages if not line.startswith("Progress: ")]
+    files = written_by_this_run(project)
+    # A run prints its results however it ends, unless it is refused or killed.
+    if results and not files:
+        yield Section("Nothing was measured", [_NO_KEYS, *messages])
+        return
+    yield Section("What was spent", results)
+    yield Section("What went wrong", messages)
+    if files:
+        ledger = scored_ledger(project)
+        with at_revision(project, "HEAD") as base:
+            yield from grid_changes(Standing.of(scored_ledger(base)), Standing.of(ledger))
+        flags = warnings(ledger)
+        yield Section("Judges' controls", flags or ["No judge is flagged."])
+    endings = [r for path in files for r in read_records(path) if isinstance(r, RunEnded)]
+    if not endings:
+        raise IncompleteError(f"The run did not reach its end. {_KEPT}")
+    if endings[0].problems:
+        raise IncompleteError(f"Some models were unavailable, or their replies unusable. {_KEPT}")

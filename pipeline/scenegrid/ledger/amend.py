@@ -1,0 +1,58 @@
+"""Withdrawing records, and keeping them through an edit. Each appends one record."""
+
+import difflib
+
+from scenegrid import limits
+from scenegrid.definition import Definition
+from scenegrid.errors import UserError
+from scenegrid.ledger.events import Event
+from scenegrid.ledger.keys import named_keys
+from scenegrid.ledger.records import Keep, Retraction, Target
+
+# The names that each kind of target can have, with the records that still stand under each.
+_CANDIDATES = """
+    SELECT name, version, count(*) AS records FROM retractable WHERE target = ?
+    GROUP BY ALL ORDER BY max(time) DESC, name, version"""
+
+
+def retract(event: Event, target: Target, name: str, version: str | None, reason: str) -> int:
+    """The number of records withdrawn. Raises UserError if there would be none."""
+    reason = _public(reason)
+    candidates = event.read().rows(_CANDIDATES, target)
+    named = [row for row in candidates if row["name"] == name]
+    if not named:
+        raise _no_such(target, name, [row["name"] for row in candidates])
+    matching = [row for row in named if version in (None, row["version"])]
+    if not matching:
+        raise _no_such(f"version of {name}", str(version), [row["version"] for row in named])
+    event.log.append(
+        Retraction(**event.log.stamp(), target=target, name=name, version=version, reason=reason)
+    )
+    return sum(row["records"] for row in matching)
+
+
+def keep(event: Event, earlier: Definition, reason: str) -> None:
+    """Raises UserError if the edits since `earlier` retire nothing."""
+    reason, ledger = _public(reason), event.read()
+    then, now = named_keys(ledger, earlier), named_keys(ledger, event.definition)
+    keys = {key: now[name] for name, key in then.items() if now.get(name, key) != key}
+    if not keys:
+        raise UserError(
+            "No prompt, brief or rubric differs from the base, so there is nothing to keep. "
+            "If the edit is committed, name the revision before it, such as HEAD~1."
+        )
+    event.log.append(Keep(**event.log.stamp(), keys=keys, reason=reason))
+
+
+def _public(reason: str) -> str:
+    reason = " ".join(reason.encode(errors="replace").decode().split())
+    if not 0 < len(reason) <= limits.FIELD_CHARACTERS:
+        raise UserError(f"Give a reason of 1 to {limits.FIELD_CHARACTERS:,} characters.")
+    return reason
+
+
+def _no_such(noun: str, name: str, known: list[str | None]) -> UserError:
+    names = list(dict.fromkeys(filter(None, known)))
+    choices = list(dict.fromkeys(difflib.get_close_matches(name, names, cutoff=0.9) + names))[:5]
+    hint = f"Choose from {', '.join(choices)}." if choices else "There is none to retract."
+    return UserError(f'No {noun} "{name}" has records that stand. {hint}')

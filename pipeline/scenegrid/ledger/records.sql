@@ -1,0 +1,103 @@
+-- Finishes loading `records`, and makes `events`. Nothing here depends on the definition.
+
+-- Sums of DOUBLE depend on the order of the rows, and so on the threads. These don't.
+CREATE MACRO total(x) AS sum(x::DECIMAL(18, 9))::DOUBLE;
+CREATE MACRO large_total(x) AS sum(x::DECIMAL(38, 9))::DOUBLE;
+CREATE MACRO mean_of(x) AS total(x) / count(x);
+
+-- Gathers a group's figures under their axes, in the axes' order.
+CREATE MACRO by_axis(name, number, figure) AS
+map(list(name ORDER BY number), list(figure ORDER BY number));
+
+-- A judge with parameters of its own is another version.
+CREATE MACRO judge_version_of(version, settings) AS version || coalesce('+' || settings[:8], '');
+
+-- The cap at which a reply was cut off. Format 1 didn't note it, but such a reply fills its cap.
+CREATE MACRO cut_at(outcome, cap, tokens) AS if(outcome = 'truncated', coalesce(cap, tokens), NULL);
+
+-- A call stored twice (a file copied, a batch collected on two machines) counts once.
+-- Doubles are rare, so they are found first and only they are sorted.
+DELETE FROM records WHERE rowid IN (
+    SELECT rowid FROM records
+    SEMI JOIN (SELECT call FROM records WHERE call IS NOT NULL GROUP BY call HAVING count(*) > 1)
+        USING (call)
+    QUALIFY row_number() OVER (PARTITION BY call ORDER BY step, time, run, scores::VARCHAR) > 1
+);
+
+-- Each run, import, retraction and keep, in order. One that is dated after most of the next five
+-- runs had a clock that was ahead, and is taken to have ended with the first of them.
+CREATE TABLE events AS
+WITH spans AS (
+    SELECT
+        run, max(step) AS step, max(time) AS ended, bool_and(own) AS own,
+        coalesce(max(kind) FILTER (kind IN ('import', 'retraction', 'keep')), 'run') AS kind,
+        max(time) FILTER (kind = 'run') AS run_ended
+    FROM records GROUP BY run
+)
+SELECT
+    row_number() OVER (ORDER BY step, ended, run)::INTEGER AS event_id, run, kind, own,
+    coalesce(ended > quantile_disc(run_ended, 0.51) OVER next_five + INTERVAL 1 DAY, false)
+        AS was_ahead,
+    if(was_ahead, min(run_ended) OVER next_five, ended) AS time
+FROM spans
+WINDOW next_five AS (
+    PARTITION BY own ORDER BY step, ended, run ROWS BETWEEN 1 FOLLOWING AND 5 FOLLOWING
+);
+
+UPDATE records SET time = events.time FROM events WHERE events.run = records.run AND was_ahead;
+
+-- Each name by which a record can be retracted. Costs and version changes are facts, and stay.
+CREATE VIEW retractable AS
+WITH results AS NOT MATERIALIZED (
+    SELECT rowid AS record, * FROM records
+    WHERE kind IN ('passage', 'verdict', 'control', 'rating', 'keep') AND NOT retracted
+)
+SELECT
+    record, step, time, if(kind = 'rating', 'import', 'run') AS target, run AS name,
+    NULL AS version
+FROM results
+UNION ALL
+SELECT record, step, time, 'version', model, version FROM results WHERE kind <> 'keep'
+UNION ALL
+SELECT record, step, time, 'judge', model, judge_version_of(version, settings) FROM results
+WHERE kind IN ('verdict', 'control')
+UNION ALL
+SELECT record, step, time, 'judge', judge, NULL FROM results WHERE kind = 'rating';
+
+-- A retraction withdraws what was written before it. One that names no version takes them all.
+UPDATE records SET retracted = true WHERE rowid IN (
+    SELECT record FROM retractable
+    JOIN (FROM records WHERE kind = 'retraction') AS retractions USING (target, name)
+    WHERE (retractable.step, retractable.time) <= (retractions.step, retractions.time)
+        AND (retractions.version IS NULL OR retractions.version = retractable.version)
+);
+
+-- The replies in a breakdown use up no tries.
+UPDATE records SET excused = true
+WHERE call IN (SELECT unnest(calls) FROM records WHERE kind = 'breakdown');
+
+-- Format 1 knew no breakdowns. A run in which nearly all of a model's replies were bad was one,
+-- unless they were only the last tries of an item or two, by a model that has worked.
+UPDATE records SET excused = true
+FROM (
+    SELECT run, model, kind = 'passage' AS writing FROM records
+    WHERE format = 1 AND kind IN ('passage', 'verdict', 'control')
+    GROUP BY run, model, kind = 'passage'
+    QUALIFY count_if(outcome IN ('written', 'declined', 'valid')) < count(*) / 5 AND (
+        count(DISTINCT coalesce(prompt, passage)) > 2
+        OR sum(count_if(outcome IN ('written', 'declined', 'valid')))
+            OVER (PARTITION BY model, kind = 'passage') = 0
+    )
+) AS broken
+WHERE (records.run, records.model, kind = 'passage') = (broken.run, broken.model, writing)
+    AND outcome IN ('truncated', 'empty', 'unusable', 'invalid');
+
+-- Format 1 kept a version that was a file's path whole.
+CREATE MACRO file_name(version) AS
+regexp_replace(version, getvariable('folders_of_a_file'), '\1\2');
+
+UPDATE records SET version = file_name(version), asked = file_name(asked)
+WHERE version IN (
+    SELECT version FROM records
+    WHERE format = 1 AND kind = 'version' AND verified AND version <> file_name(version)
+);

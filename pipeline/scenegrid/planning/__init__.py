@@ -1,0 +1,1 @@
+"""What is owed, and what it is likely to cost. Planning sends nothing and writes nothing."""

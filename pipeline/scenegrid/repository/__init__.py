@@ -1,0 +1,1 @@
+"""A benchmark as a git repository: starting one, and seeing what an edit to it does."""

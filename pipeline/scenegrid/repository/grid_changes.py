@@ -1,0 +1,86 @@
+"""How a benchmark's grid differs from an earlier copy's, in words."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Self
+
+from scenegrid.definition import MAIN_TRACK
+from scenegrid.ledger.read import Ledger
+from scenegrid.ledger.records import ShownCell
+from scenegrid.repository.report import Section
+from scenegrid.scoring.comparison import Comparison, Move, figure_of, rank_of, shown_cells
+
+_BY_BEAT = """
+    SELECT track, source, beat, model, version, coalesce(passage, draft), sum(n)
+    FROM passage_figures JOIN all_passages USING (passage_id, writer_id, beat)
+    JOIN writers USING (writer_id) WHERE NOT writers.variant GROUP BY ALL"""
+
+
+@dataclass(frozen=True)
+class Standing:
+    cells: list[ShownCell]
+    observations: Counter[tuple[str, ...]]
+    """By track, source, beat and passage."""
+    simulated: bool
+
+    @classmethod
+    def of(cls, ledger: Ledger) -> Self:
+        counts = Counter({row[:-1]: row[-1] for row in ledger.execute(_BY_BEAT).fetchall()})
+        return cls(shown_cells(ledger), counts, ledger.definition.benchmark.simulated)
+
+
+def grid_changes(before: Standing, after: Standing) -> list[Section]:
+    comparison = Comparison(before.cells, after.cells)
+    aliases = {
+        model: pair for (_, source, model), pair in comparison.new_versions.items() if not source
+    }
+    ranks = [f"{_cell(m)}: {_rank(m.before)} -> {_rank(m.after)}" for m in comparison.rank_moves]
+    figures = [
+        f"{_cell(move)}: {_figure(move.before)} -> {_figure(move.after)}"
+        for move in sorted(comparison.moves, key=lambda move: -move.distance)
+        if _figure(move.before) != _figure(move.after)
+    ]
+    simulated = " (simulated data)" if after.simulated else ""
+    return [
+        Section(f"Observations{simulated}", _observation_changes(before, after)),
+        Section(
+            f"Aliases that changed{simulated}",
+            [f"{m}: {a} -> {b}" for m, (a, b) in aliases.items()],
+        ),
+        Section(f"Ranks that move{simulated}", ranks),
+        Section(f"Cells that move{simulated}", figures),
+    ]
+
+
+def labelled(name: str, track: str | None, source: str | None) -> str:
+    return name if track == MAIN_TRACK else f"{name} ({track or source})"
+
+
+def _observation_changes(before: Standing, after: Standing) -> list[str]:
+    retired = before.observations - after.observations
+    added = after.observations - before.observations
+    if not retired and not added:
+        return []
+    by_beat: Counter[str] = Counter()
+    for (track, source, beat, *_), count in retired.items():
+        by_beat[labelled(beat, track, source)] += count
+    return [
+        f"{before.observations.total():,} -> {after.observations.total():,}: "
+        f"{retired.total():,} retired, {added.total():,} added.",
+        *(
+            f"{beat}: {by_beat[beat]:,} retired"
+            for beat in sorted(by_beat, key=lambda b: (-by_beat[b], b))
+        ),
+    ]
+
+
+def _cell(move: Move) -> str:
+    return f"{labelled(move.model, move.track, move.source)}, {move.axis}"
+
+
+def _figure(cell: ShownCell | None) -> str:
+    return f"{figure_of(cell):.2f} (n={cell.n})" if cell else "not measured"
+
+
+def _rank(cell: ShownCell | None) -> str:
+    return "-".join(map(str, dict.fromkeys(rank_of(cell) or ["unranked"])))

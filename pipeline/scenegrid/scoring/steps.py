@@ -1,0 +1,45 @@
+"""The steps that lead from the records that stand to every figure. A query runs those it needs."""
+
+from scipy.special import stdtrit
+
+from scenegrid.definition import load_definition
+from scenegrid.ledger.database import sql_steps, step
+from scenegrid.ledger.read import Ledger
+from scenegrid.project import Project
+from scenegrid.scoring.levelling import level
+
+_SQL = ("observations.sql", "cells.sql", "ranks.sql", "audits.sql", "drafts.sql", "profiles.sql")
+_WORDS = dict.fromkeys(("kind", "run", "call", "source", "model", "version"), "VARCHAR")
+_WORDS |= dict.fromkeys(("beat", "draft", "text", "note"), "VARCHAR")
+_WORDS |= dict.fromkeys(("missing", "leaks"), "VARCHAR[]")
+
+
+def student_t(degrees: int) -> float:
+    """The multiplier of a 95% interval."""
+    return float(stdtrit(degrees, 0.975))
+
+
+@step(makes="student", reads="all_passages")
+def _student(ledger: Ledger) -> None:
+    """An interval needs three beats."""
+    most = ledger.value("SELECT count(DISTINCT beat) FROM all_passages")
+    quantiles = ((beats, student_t(beats - 1)) for beats in range(3, most + 1))
+    ledger.put("student", "beats INTEGER, t DOUBLE", quantiles)
+
+
+@step(makes="wording")
+def _wording(ledger: Ledger) -> None:
+    """The long texts, which `records` leaves in the files."""
+    ledger.execute(f"""
+        CREATE TABLE wording AS
+        SELECT * REPLACE (if(kind = 'verdict', NULL, text) AS text) FROM {ledger.scan(_WORDS)}
+        WHERE kind IN ('passage', 'verdict', 'rating') AND coalesce(text, note) IS NOT NULL""")
+
+
+def scored(ledger: Ledger) -> Ledger:
+    ledger.learn(*sql_steps(__package__, *_SQL), level, _student, _wording)
+    return ledger
+
+
+def scored_ledger(project: Project) -> Ledger:
+    return scored(Ledger(project, load_definition(project)))
