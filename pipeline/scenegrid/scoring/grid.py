@@ -171,6 +171,20 @@ class AxisAgreement(Shape):
     judges: Figure | None
 
 
+class ReaderAgreement(Shape):
+    """How often two passages for one beat were put in the order that people put them in."""
+
+    axis: str
+    judge: str | None
+    """None for the panel, and in `among_readers`."""
+    pairs: int
+    agreement: Figure
+    """From 0 to 1, a tie counting half. Chance is 0.5."""
+    low: Figure | None
+    """With `high`, the 95% interval, clustered by beat. None under three beats."""
+    high: Figure | None
+
+
 class Audit(Shape):
     """The evidence on the judges of one source or track."""
 
@@ -189,6 +203,11 @@ class Audit(Shape):
     length_slope: Estimate | None
     """Points gained per extra 100 words, with writer and beat held fixed."""
     agreement: list[AxisAgreement]
+    readers: list[ReaderAgreement] = []
+    """For each axis, the panel and then each judge, against the mean of the readers' ratings."""
+    among_readers: list[ReaderAgreement] = []
+    """For each axis, one reader against the mean of the others."""
+    reader_count: int = 0
 
 
 class Source(Shape):
