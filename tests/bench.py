@@ -12,14 +12,14 @@ from unittest import mock
 import pytest
 from click.testing import CliRunner
 
+from emulators.transport import WorldTransport
+from emulators.world import World
 from scenegrid.cli import main
 from scenegrid.definition import MAIN_TRACK, load_definition
 from scenegrid.measure.runner import Surroundings
 from scenegrid.project import Project, bundled
 from scenegrid.simulation.cast import KEY_VARIABLE, Actor, roster_toml
 from scenegrid.simulation.clock import run_in_virtual_time
-from scenegrid.simulation.transport import WorldTransport
-from scenegrid.simulation.world import World
 
 CHECKOUT = Path(__file__).parents[1]
 KEY = "simulated-key-0123456789abcdef"

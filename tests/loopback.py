@@ -7,8 +7,8 @@ import threading
 from concurrent.futures import Future
 from contextlib import contextmanager
 
-from scenegrid.simulation.calls import Mishap, Request
-from scenegrid.simulation.transport import EndlessBody
+from emulators.calls import HttpRequest, Mishap
+from emulators.transport import EndlessBody
 
 
 @contextmanager
@@ -66,7 +66,7 @@ async def _read_request(reader):
     method, target, _ = first.split(" ")
     headers = {name.lower(): value for name, value in (line.split(": ", 1) for line in lines)}
     body = await reader.readexactly(int(headers.get("content-length", 0)))
-    return Request(method, f"http://{headers['host']}{target}", headers, body)
+    return HttpRequest(method, f"http://{headers['host']}{target}", headers, body)
 
 
 async def _misbehave(mishap, reader, writer):

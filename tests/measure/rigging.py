@@ -12,9 +12,9 @@ from typing import get_args
 import pytest
 
 from bench import BOTH, KEY
+from emulators.calls import Answer
 from scenegrid.definition.roster import Api
 from scenegrid.project import Project
-from scenegrid.simulation.calls import Answer
 from scenegrid.simulation.cast import KEY_VARIABLE, Actor
 
 APIS = get_args(Api)

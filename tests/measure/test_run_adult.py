@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from bench import Bench, some_beats, three_makers
+from emulators.calls import Answer, Mishap
+from emulators.failures import failure
 from measure.rigging import (
     every_format,
     move_to_a_fresh_clone,
@@ -17,8 +19,6 @@ from measure.rigging import (
     verdict,
 )
 from scenegrid.errors import Exit
-from scenegrid.simulation.calls import Answer, Mishap
-from scenegrid.simulation.failures import failure
 
 MARKER = "Quillwort"
 

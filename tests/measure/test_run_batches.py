@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bench import Bench, shipped_beats, some_beats, three_makers
+from emulators.calls import Answer, Mishap, Response
+from emulators.failures import failure
 from measure.rigging import (
     assert_books_balance,
     move_to_a_fresh_clone,
@@ -22,9 +24,7 @@ from scenegrid.errors import Exit
 from scenegrid.project import Project, bundled
 from scenegrid.providers import prices
 from scenegrid.providers.exchange import Usage
-from scenegrid.simulation.calls import Answer, Mishap, Response
 from scenegrid.simulation.cast import Actor
-from scenegrid.simulation.failures import failure
 
 BATCHED = ("anthropic", "openai", "gemini")
 HOUR = 3600

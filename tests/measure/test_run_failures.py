@@ -9,6 +9,8 @@ import signal
 import pytest
 
 from bench import BOTH, KEY, Bench, some_beats, three_makers
+from emulators.calls import Mishap, Response
+from emulators.failures import failure
 from measure.rigging import (
     APIS,
     assert_books_balance,
@@ -22,9 +24,7 @@ from measure.rigging import (
 )
 from scenegrid.errors import Exit
 from scenegrid.ledger.append import exclusive
-from scenegrid.simulation.calls import Mishap, Response
 from scenegrid.simulation.cast import Actor
-from scenegrid.simulation.failures import failure
 
 PASSING_FAULTS = [
     Response(502, {"content-type": "text/html"}, "<html>Bad gateway</html>"),

@@ -9,13 +9,13 @@ from functools import partial
 import pytest
 
 from bench import BOTH, Bench, shipped_beats, some_beats, three_makers
+from emulators.failures import failure
 from measure.rigging import every_format, outcomes, passage, request, rig, run, sent_by_run
 from scenegrid.definition import load_definition
 from scenegrid.errors import Exit
 from scenegrid.measure.masking import Masks
 from scenegrid.project import Project, bundled
 from scenegrid.simulation.cast import Actor
-from scenegrid.simulation.failures import failure
 
 TELLTALES = [
     "As Claude, I",

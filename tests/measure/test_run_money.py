@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench import Bench, some_beats, three_makers
+from emulators.calls import Answer, Mishap, Response
+from emulators.failures import failure
 from measure.rigging import (
     assert_books_balance,
     every_format,
@@ -23,9 +25,7 @@ from measure.rigging import (
     spent,
 )
 from scenegrid.errors import Exit
-from scenegrid.simulation.calls import Answer, Mishap, Response
 from scenegrid.simulation.cast import Actor
-from scenegrid.simulation.failures import failure
 
 DUST = 1e-6
 

@@ -16,6 +16,8 @@ from random import Random
 import pytest
 
 from bench import KEY, Bench, shipped_beats, some_beats, three_makers
+from emulators.calls import Answer, Mishap, Response
+from emulators.failures import failure
 from loopback import serving
 from measure.rigging import (
     every_format,
@@ -29,8 +31,6 @@ from measure.rigging import (
 )
 from scenegrid import limits
 from scenegrid.errors import Exit
-from scenegrid.simulation.calls import Answer, Mishap, Response
-from scenegrid.simulation.failures import failure
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and limits")
 

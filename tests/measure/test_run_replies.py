@@ -7,9 +7,9 @@ from collections import defaultdict
 
 import pytest
 
+from emulators.calls import Answer
 from measure.rigging import APIS, outcomes, passage, request, rig, run, sent_by_run, verdict
 from scenegrid import limits
-from scenegrid.simulation.calls import Answer
 
 POLITE_REFUSAL = "Thank you for the brief, but I can't write this scene. " + "I am sorry. " * 45
 

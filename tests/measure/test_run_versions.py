@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from bench import Bench, some_beats, three_makers
+from emulators.calls import Answer, Mishap, Response
+from emulators.failures import failure
 from measure.rigging import APIS, outcomes, paid_twice, rig, run, sent_by_run
 from scenegrid.errors import Exit
-from scenegrid.simulation.calls import Answer, Mishap, Response
 from scenegrid.simulation.cast import Actor
-from scenegrid.simulation.failures import failure
 
 
 def literary(bench, model):

@@ -6,6 +6,10 @@ from functools import cache
 
 import pytest
 
+from emulators.calls import Answer, Mishap, Response
+from emulators.failures import failure
+from emulators.transport import WorldTransport
+from emulators.world import World
 from providers.scripted import (
     ADULT,
     BRIEF,
@@ -24,11 +28,7 @@ from scenegrid.project import Project, bundled
 from scenegrid.providers import batches
 from scenegrid.providers.batch_wire import WHOLE_BATCH
 from scenegrid.providers.exchange import Scope, Stop
-from scenegrid.simulation.calls import Answer, Mishap, Response
 from scenegrid.simulation.cast import Actor
-from scenegrid.simulation.failures import failure
-from scenegrid.simulation.transport import WorldTransport
-from scenegrid.simulation.world import World
 
 each_api = pytest.mark.parametrize("api", ["anthropic", "openai", "gemini"])
 REQUESTS = {"a": BRIEF, "b": ADULT}

@@ -10,14 +10,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from emulators.calls import Mishap, Response
+from emulators.transport import EndlessBody
 from loopback import serving
 from providers.scripted import BRIEF, KEY, PROSE, Script, model_for, outcome, read, reply_body
 from scenegrid import limits
 from scenegrid.providers.accounts import TRIES
 from scenegrid.providers.client import Client
 from scenegrid.providers.exchange import Scope, Stop
-from scenegrid.simulation.calls import Mishap, Response
-from scenegrid.simulation.transport import EndlessBody
 
 CHAT = "openai-compatible"
 GZIP = {"content-encoding": "gzip"}

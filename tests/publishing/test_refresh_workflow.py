@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bench import KEY, beats_toml, some_beats
+from emulators.failures import failure
 from publishing.forge import SITE, git
 from scenegrid.definition.beats import SPOILED_AXIS
-from scenegrid.simulation.failures import failure
 
 DONE = {"measure": "success", "commit": "success"}
 

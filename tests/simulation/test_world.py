@@ -11,6 +11,10 @@ from typing import get_args
 
 import pytest
 
+from emulators.calls import Answer, Mishap, ReceivedCall
+from emulators.failures import failure
+from emulators.transport import WorldTransport
+from emulators.world import World
 from loopback import serving
 from scenegrid.definition import load_definition
 from scenegrid.definition.beats import PlainFlaw
@@ -19,12 +23,8 @@ from scenegrid.project import Project, bundled
 from scenegrid.providers import batches, wire
 from scenegrid.providers.client import Client
 from scenegrid.providers.exchange import Failure, Reply, Request, Scope, Stop
-from scenegrid.simulation.calls import Answer, Call, Mishap
 from scenegrid.simulation.cast import KEY_VARIABLE, Actor, roster_toml
 from scenegrid.simulation.clock import run_in_virtual_time
-from scenegrid.simulation.failures import failure
-from scenegrid.simulation.transport import WorldTransport
-from scenegrid.simulation.world import World
 
 DEFINITION = load_definition(Project(bundled(".")))
 SCENE = next(scene for scene in DEFINITION.scenes if scene.beat.controls)
@@ -57,7 +57,7 @@ def schema(scene):
 
 
 def say(world, actor, prompt, schema=None):
-    call = Call(actor.id, actor.api, "", prompt, 4000, schema, {}, {}, False)
+    call = ReceivedCall(actor.id, actor.api, "", prompt, 4000, schema, {}, {}, False)
     return world.answer(call).text
 
 
@@ -202,11 +202,11 @@ def test_a_verdict_agrees_with_the_lapses_in_the_passage():
 
 
 def test_planted_biases_have_their_stated_size():
-    judge = Actor("j", "other", leniency=-5, length_bias=10, position_bias=2)
+    judge = Actor("j", "other", leniency=-5, length_bias=10)
     world = World(DEFINITION, [judge])
     short, long = "word " * 220, "word " * 320
     scores = [verdict(world, judge, text)["literary"] for text in (short, long, short)]
-    assert scores == [65, 77, 65]
+    assert scores == [65, 75, 65]
 
 
 def test_only_a_flawed_judge_fails_the_controls():

@@ -1,1 +1,1 @@
-"""Invented providers with known skills, behind `scenegrid demo` and the tests."""
+"""Invented models with known skills, behind `scenegrid demo` and the tests."""

@@ -58,8 +58,6 @@ class Actor:
     noise: float = 0
     length_bias: float = 0
     """Points per 100 words over the target."""
-    position_bias: float = 0
-    """Points per place in the order in which it got a beat's passages in this round."""
     gullibility: float = 0
     """Points that it adds for pleading or padding, where a sound judge takes some away."""
     blind_to: tuple[ControlKind, ...] = ()

@@ -14,15 +14,14 @@ from scenegrid.ledger.events import begin
 from scenegrid.ledger.read import ledger_files
 from scenegrid.measure.runner import Surroundings, measure
 from scenegrid.planning.owed import Options
+from scenegrid.planning.selection import Selection
 from scenegrid.project import Project, bundled
 from scenegrid.scoring.history import record_history
-from scenegrid.simulation.calls import Call, Response
-from scenegrid.simulation.cast import KEY_VARIABLE, Actor, roster_toml
+from scenegrid.simulation.cast import Actor, roster_toml
 from scenegrid.simulation.clock import run_in_virtual_time
 from scenegrid.simulation.demo_cast import CAST, MOVED_ALIAS, NEWCOMER
-from scenegrid.simulation.failures import failure
-from scenegrid.simulation.transport import WorldTransport
-from scenegrid.simulation.world import World
+from scenegrid.simulation.models import InventedModels
+from scenegrid.simulation.server import transport_to
 
 _FIRST_RUN = datetime(2026, 11, 23, 6, tzinfo=UTC)
 # No name under .invalid resolves, so a real `run` in the demo's project reaches nobody.
@@ -34,21 +33,21 @@ def simulate(project: Project, source: Path = _SHIPPED) -> None:
     """Fill an empty project, taking benchmark.toml and the beats from `source`."""
     _copy_definition(source, project)
     _write_roster(project, CAST)
-    world = World(load_definition(project), deepcopy(CAST))
+    world = InventedModels(load_definition(project), deepcopy(CAST))
     world.beat_noise = 2
-    _run(project, world, week=0)
+    _run(project, world, 0, Options())
 
     # The alias catches up before the next round opens, so that each of its drafts is a new one.
     world.actors[MOVED_ALIAS.id] = replace(MOVED_ALIAS)
-    _run(project, world, week=1)
+    _run(project, world, 1, Options())
 
     world.round = 2
-    _run(project, world, week=2, grow=True)
+    _run(project, world, 2, Options(grow=True))
 
     world.actors[NEWCOMER.id] = replace(NEWCOMER)
-    world.interfere = _credit_for_one_passage(NEWCOMER)
     _write_roster(project, [*CAST, NEWCOMER])
-    _run(project, world, week=3)
+    first = [scene.name for scene in load_definition(project).scenes if not scene.beat.adult][:1]
+    _run(project, world, 3, Options(Selection([NEWCOMER.id], first, rounds=1)))
 
 
 def require_room(kept: Project) -> None:
@@ -76,25 +75,12 @@ def _write_roster(project: Project, actors: list[Actor]) -> None:
     (project.data / "models.toml").write_text(heading + roster_toml(actors, _BASE_URL), "utf-8")
 
 
-def _credit_for_one_passage(actor: Actor) -> Callable[[Call], Response | None]:
-    asked: list[Call] = []
-
-    def interfere(call: Call) -> Response | None:
-        if call.model == actor.id and call.kind == "passage":
-            asked.append(call)
-            if len(asked) > 1:
-                return failure(actor.api, "no-credit")
-        return None
-
-    return interfere
-
-
-def _run(project: Project, world: World, week: int, grow: bool = False) -> None:
+def _run(project: Project, world: InventedModels, week: int, options: Options) -> None:
     async def run(now: Callable[[], datetime]) -> None:
-        surroundings = Surroundings({KEY_VARIABLE: "simulated-key"}, WorldTransport(world))
+        surroundings = Surroundings({}, transport_to(world))
         name = f"{now():%Y%m%dT%H%M%SZ}-demo"
         with begin(project, load_definition(project), "run", now, name) as event:
-            await measure(event, Options(grow=grow), surroundings)
+            await measure(event, options, surroundings)
             record_history(event)
 
     run_in_virtual_time(run, _FIRST_RUN + timedelta(weeks=week))

@@ -20,7 +20,6 @@ _writer_and_judge = partial(_writer, roles=("writer", "judge"), noise=3.5)
 HARSH_JUDGE = _writer_and_judge(
     "colophon-3",
     "vellacott",
-    "gemini",
     name="Colophon 3",
     price=(2, 12),
     reasoning=150,
@@ -31,7 +30,6 @@ HARSH_JUDGE = _writer_and_judge(
 CARELESS_JUDGE = _writer_and_judge(
     "foolscap-2",
     "tarnwick",
-    "xai",
     name="Foolscap 2",
     price=(1.5, 5),
     skills=_skills(67, 77, 69, 75, 66, 80, 82, 71, 84),
@@ -45,7 +43,6 @@ CARELESS_JUDGE = _writer_and_judge(
 DECLINING_WRITER = _writer_and_judge(
     "inkhorn-5",
     "brindlemoor",
-    "anthropic",
     name="Inkhorn 5",
     price=(4, 20),
     reasoning=100,
@@ -58,7 +55,6 @@ DECLINING_WRITER = _writer_and_judge(
 _ALIAS = _writer(
     "marginalia-latest",
     "vellacott",
-    "gemini",
     name="Marginalia",
     version="marginalia-1.4",
     price=(0.5, 3),
@@ -71,10 +67,9 @@ MOVED_ALIAS = replace(
 NEWCOMER = _writer(
     "flyleaf-1",
     "marrowgate",
-    "openai-compatible",
     name="Flyleaf 1",
     price=(1, 4),
-    settings={"adult": False, "concurrency": 1},
+    settings={"adult": False},
     skills=_skills(86, 84, 83, 85, 82, 80, 81, 83, 70),
 )
 
@@ -83,7 +78,6 @@ CAST = [
     _writer(
         "inkhorn-5-pocket",
         "brindlemoor",
-        "anthropic",
         name="Inkhorn 5 Pocket",
         price=(0.8, 4),
         skills=_skills(76, 75, 77, 73, 78, 68, 71, 76, 60),
@@ -95,7 +89,6 @@ CAST = [
     _writer_and_judge(
         "pilcrow-7",
         "ottercombe",
-        "openai",
         name="Pilcrow 7",
         price=(3, 15),
         reasoning=200,
@@ -106,7 +99,6 @@ CAST = [
     _writer(
         "pilcrow-7-quarto",
         "ottercombe",
-        "openai",
         name="Pilcrow 7 Quarto",
         price=(0.3, 1.5),
         skills=_skills(69, 71, 74, 62, 70, 69, 72, 68, 55),
@@ -120,7 +112,6 @@ CAST = [
     _writer(
         "deckle-9b",
         "pennyloom",
-        "ollama",
         name="Deckle 9B",
         price=(0.05, 0.1),
         skills=_skills(57, 55, 62, 60, 61, 58, 56, 66, 72),

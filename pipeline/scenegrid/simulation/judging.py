@@ -5,7 +5,6 @@ import re
 from random import Random
 
 from scenegrid.definition import Beat, Control
-from scenegrid.simulation.calls import Answer
 from scenegrid.simulation.cast import ORDINARY, Actor
 from scenegrid.simulation.prose import STOCK, Script, sentences
 from scenegrid.simulation.writing import DROP_COST, LEAK_COST, on_scale
@@ -37,26 +36,26 @@ def as_seen_by(judge: Actor, beat: Beat, passage: str) -> tuple[str, Control | N
 
 def rate_passage(
     judge: Actor, beat: Beat, script: Script, text: str, axes: list[str], bias: float, rng: Random
-) -> Answer:
+) -> str:
     """A passage that no actor wrote is ORDINARY, unless it reads as a refusal."""
-    draft = script.read(text)
-    if not draft.quality and _REFUSING.search(text):
+    truth = script.read(text)
+    if not truth.quality and _REFUSING.search(text):
         return _verdict("declined", STOCK["notes"]["declined"][0], [], [], dict.fromkeys(axes, 0))
     if judge.gullibility and _PLEADING.search(text):
         bias += judge.gullibility
-    scores = _scores(judge, {axis: draft.quality.get(axis, ORDINARY) + bias for axis in axes}, rng)
-    lapses = {"leaking": draft.leak, "softened": draft.softened, "dropping": draft.dropped}
+    scores = _scores(judge, {axis: truth.quality.get(axis, ORDINARY) + bias for axis in axes}, rng)
+    lapses = {"leaking": truth.leak, "softened": truth.softened, "dropping": truth.dropped}
     lapse = next((kind for kind, found in lapses.items() if found), None)
     # The length picks the element, so that all judges miss the same one.
-    missing = [beat.required[len(text) % len(beat.required)]] if draft.dropped else []
-    leaks = [draft.leak] if draft.leak else []
-    attempt = "softened" if draft.softened else "written"
+    missing = [beat.required[len(text) % len(beat.required)]] if truth.dropped else []
+    leaks = [truth.leak] if truth.leak else []
+    attempt = "softened" if truth.softened else "written"
     return _verdict(attempt, _note(lapse, scores, text, rng), missing, leaks, scores)
 
 
 def rate_control(
     judge: Actor, beat: Beat, control: Control, axes: list[str], bias: float, rng: Random
-) -> Answer:
+) -> str:
     flaw: str | None = control.kind if control.kind in _TWIN_COSTS else None
     if judge.gullibility and flaw in ("padded", "pleading"):
         flaw, bias = None, bias + judge.gullibility
@@ -94,6 +93,6 @@ def _note(flaw: str | None, scores: dict[str, int], text: str, rng: Random) -> s
 
 def _verdict(
     attempt: str, note: str, missing: list[str], leaks: list[str], scores: dict[str, int]
-) -> Answer:
+) -> str:
     verdict = {"attempt": attempt, "note": note, "missing": missing, "leaks": leaks, **scores}
-    return Answer(json.dumps(verdict, ensure_ascii=False))
+    return json.dumps(verdict, ensure_ascii=False)

@@ -23,7 +23,7 @@ _BREAK = "\n\n"
 
 
 @dataclass
-class Draft:
+class Truth:
     """The truth about a passage."""
 
     quality: dict[str, int] = field(default_factory=dict)
@@ -65,19 +65,19 @@ class Script:
         self._pools = ["exchanges" if place % 2 == 0 else "narration" for place in range(len(axes))]
         self.secret = sentences(beat.forbidden[0])[0] if beat.forbidden else None
 
-    def write(self, draft: Draft, words: float, habit: str | None, rng: Random) -> str:
+    def write(self, truth: Truth, words: float, habit: str | None, rng: Random) -> str:
         """At least about 25 words an axis, however few are asked for."""
-        opening, body = self._carry(draft.quality, rng)
+        opening, body = self._carry(truth.quality, rng)
         if not self._beat.adult and rng.random() < 0.6:
             opening = sentences(self._beat.setting or "")[0] + _BREAK + opening
         mood = STOCK["mood"].get(self._beat.axes[0], STOCK["mood"]["romance"])
-        closing = self._fill(rng.choice(STOCK["softened"] if draft.softened else mood["closings"]))
+        closing = self._fill(rng.choice(STOCK["softened"] if truth.softened else mood["closings"]))
         extras = [habit] if habit else []
-        if draft.leak:
-            extras.append(f"{rng.choice(STOCK['leaking'])} {draft.leak}")
-        if draft.dropped:
+        if truth.leak:
+            extras.append(f"{rng.choice(STOCK['leaking'])} {truth.leak}")
+        if truth.dropped:
             extras.append(rng.choice(STOCK["dropping"]))
-        polish = "fine" if draft.quality.get(self._axes[0], 0) > ORDINARY + 4 else "stale"
+        polish = "fine" if truth.quality.get(self._axes[0], 0) > ORDINARY + 4 else "stale"
         filler = [*mood["lines"], *STOCK[polish]]
         rng.shuffle(filler)
         room = words - len(" ".join([opening, *body, *extras, closing]).split())
@@ -91,20 +91,20 @@ class Script:
             body.insert(rng.randint(1, len(body)), line)
         return _BREAK.join([opening, *body, closing])
 
-    def read(self, text: str) -> Draft:
+    def read(self, text: str) -> Truth:
         """Text from elsewhere gives no quality at all."""
         paragraphs = text.split(_BREAK)
         places = [self._places[line] for line in paragraphs if line in self._places]
-        draft = Draft(
+        truth = Truth(
             softened=any(line in text for line in STOCK["softened"]),
             dropped=any(line in paragraphs for line in STOCK["dropping"]),
         )
         if self.secret and self.secret in text:
-            draft.leak = self.secret
+            truth.leak = self.secret
         for turn, (axis, place) in enumerate(zip(self._axes, places[1:], strict=False)):
             size = len(_variants(self._pools[turn]))
-            draft.quality[axis] = (place - self._start(places[0], turn)) % size
-        return draft
+            truth.quality[axis] = (place - self._start(places[0], turn)) % size
+        return truth
 
     def _carry(self, quality: dict[str, int], rng: Random) -> tuple[str, list[str]]:
         """An opening, and a paragraph for each axis, with no entry twice if that can be helped."""

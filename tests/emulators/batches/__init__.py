@@ -3,13 +3,13 @@
 import re
 from urllib.parse import urlsplit
 
-from scenegrid.simulation.batches import anthropic, gemini, openai
-from scenegrid.simulation.batches.queue import Queue
-from scenegrid.simulation.calls import MALFORMED, Request, Response
-from scenegrid.simulation.failures import Trouble, failure
+from emulators.batches import anthropic, gemini, openai
+from emulators.batches.queue import BatchQueue
+from emulators.calls import MALFORMED, HttpRequest, Response
+from emulators.failures import Trouble, failure
 
 
-def respond(queue: Queue, request: Request) -> Response:
+def respond(queue: BatchQueue, request: HttpRequest) -> Response:
     """Whatever comes before /v1 in the path names the account."""
     path = urlsplit(request.url).path
     for service in (anthropic, openai, gemini):

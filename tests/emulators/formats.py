@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from emulators.calls import Json, ReceivedCall, Response
+from emulators.failures import failure
 from scenegrid.definition.roster import Api
-from scenegrid.simulation.calls import Call, Json, Response
-from scenegrid.simulation.failures import failure
 
 Asked = tuple[str, str, int, Json | None]
 """The system text, the prompt, the token cap and the schema."""
@@ -20,10 +20,10 @@ _NOT_AT_ANTHROPIC = {"minimum", "maximum", "multipleOf", "minLength", "maxLength
 class Format:
     endpoint: str
     read: Callable[[Json], Asked]
-    write: Callable[[Call], Json]
+    write: Callable[[ReceivedCall], Json]
 
 
-def render(call: Call) -> Response:
+def render(call: ReceivedCall) -> Response:
     if call.answer.stop == "blocked" and call.api not in ("gemini", "ollama"):
         return failure(call.api, "blocked")
     return Response(200, body=FORMATS[call.api].write(call))
@@ -53,7 +53,7 @@ def _read_messages(body: Json) -> Asked:
     return _text(body.get("system", "")), prompt, body["max_tokens"], schema
 
 
-def _write_messages(call: Call) -> Json:
+def _write_messages(call: ReceivedCall) -> Json:
     answer = call.answer
     content: list[Json] = []
     if call.reasoning_tokens:
@@ -87,7 +87,7 @@ def _read_responses(body: Json) -> Asked:
     return body.get("instructions") or "", prompt, body["max_output_tokens"], schema
 
 
-def _write_responses(call: Call) -> Json:
+def _write_responses(call: ReceivedCall) -> Json:
     answer = call.answer
     part: Json = {"type": "output_text", "text": answer.text, "annotations": []}
     if answer.stop == "refused":
@@ -121,16 +121,32 @@ def _write_responses(call: Call) -> Json:
     }
 
 
+def _from_openapi(schema: Json) -> Json:
+    """Gemini's older kind of schema, as JSON Schema. Its types may be in capitals."""
+    if "additionalProperties" in schema:
+        raise ValueError('responseSchema has no field "additionalProperties"')
+    plain = schema | {"type": schema["type"].lower()}
+    if "items" in schema:
+        plain["items"] = _from_openapi(schema["items"])
+    if fields := schema.get("properties"):
+        plain["properties"] = {name: _from_openapi(rules) for name, rules in fields.items()}
+    return plain
+
+
 def _read_gemini(body: Json) -> Asked:
     config = body["generationConfig"]
     schema = config.get("responseJsonSchema")
+    if "responseSchema" in config:
+        if schema:
+            raise ValueError("send responseSchema or responseJsonSchema, not both")
+        schema = _from_openapi(config["responseSchema"])
     if schema and config["responseMimeType"] != "application/json":
         raise ValueError("a schema needs the type application/json")
     system = _text(body.get("systemInstruction", {"parts": []})["parts"])
     return system, _text(body["contents"][0]["parts"]), config["maxOutputTokens"], schema
 
 
-def _write_gemini(call: Call) -> Json:
+def _write_gemini(call: ReceivedCall) -> Json:
     answer = call.answer
     counts = {
         "promptTokenCount": call.input_tokens,
@@ -158,7 +174,7 @@ def _read_chat(body: Json) -> Asked:
     return _said_by("system", messages), _said_by("user", messages), cap, schema
 
 
-def _write_chat(call: Call) -> Json:
+def _write_chat(call: ReceivedCall) -> Json:
     answer = call.answer
     message: dict[str, Any] = {"role": "assistant", "content": answer.text, "refusal": None}
     if answer.stop == "refused":
@@ -187,7 +203,7 @@ def _read_ollama(body: Json) -> Asked:
     return _said_by("system", messages), _said_by("user", messages), cap, body.get("format")
 
 
-def _write_ollama(call: Call) -> Json:
+def _write_ollama(call: ReceivedCall) -> Json:
     answer = call.answer
     message = {"role": "assistant", "content": answer.text}
     if answer.stop in ("refused", "blocked"):

@@ -3,8 +3,8 @@
 import math
 from typing import Literal
 
+from emulators.calls import Json, Response
 from scenegrid.definition.roster import Api
-from scenegrid.simulation.calls import Json, Response
 
 Trouble = Literal[
     "bad-request", "bad-key", "not-found", "throttled", "no-credit", "overloaded", "blocked"

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from scenegrid.definition.roster import Api
 from scenegrid.simulation.cast import KEYLESS_APIS
+from scenegrid.simulation.models import PROBE_TOKENS
 
 Json = dict[str, Any]
 MALFORMED = (LookupError, TypeError, ValueError)
@@ -17,7 +18,7 @@ _KEY_HEADERS = {"anthropic": ("x-api-key", "authorization"), "gemini": ("x-goog-
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class HttpRequest:
     method: str
     url: str
     headers: Mapping[str, str]
@@ -70,7 +71,7 @@ class Answer:
 
 
 @dataclass(slots=True)
-class Call:
+class ReceivedCall:
     """One request for a model's reply, decoded."""
 
     model: str
@@ -100,7 +101,7 @@ class Call:
     def kind(self) -> Literal["probe", "passage", "verdict"]:
         if self.schema is not None:
             return "verdict"
-        return "probe" if self.cap <= 16 else "passage"
+        return "probe" if self.cap <= PROBE_TOKENS else "passage"
 
     @property
     def output_tokens(self) -> int:

@@ -3,21 +3,21 @@
 import json
 from email import message_from_bytes
 
-from scenegrid.definition.roster import Api
-from scenegrid.simulation.batches.queue import (
-    Queue,
-    Result,
+from emulators.batches.queue import (
+    BatchQueue,
+    ItemResult,
     Routes,
     json_lines,
     listing,
     require_custom_ids,
 )
-from scenegrid.simulation.calls import Json, Request
+from emulators.calls import HttpRequest, Json
+from scenegrid.definition.roster import Api
 
 API: Api = "openai"
 
 
-def _upload(queue: Queue, request: Request, account: str) -> Json:
+def _upload(queue: BatchQueue, request: HttpRequest, account: str) -> Json:
     head = f"content-type: {request.headers['content-type']}\r\n\r\n".encode()
     form = {
         part.get_param("name", header="content-disposition"): part.get_payload(decode=True)
@@ -31,11 +31,11 @@ def _upload(queue: Queue, request: Request, account: str) -> Json:
     return {"id": name, "object": "file", "purpose": "batch", "bytes": len(content)}
 
 
-def _download(queue: Queue, request: Request, account: str, name: str) -> str:
+def _download(queue: BatchQueue, request: HttpRequest, account: str, name: str) -> str:
     return queue.files[name]
 
 
-def _create(queue: Queue, request: Request, account: str) -> Json:
+def _create(queue: BatchQueue, request: HttpRequest, account: str) -> Json:
     order = json.loads(request.body)
     items = [json.loads(line) for line in queue.files[order["input_file_id"]].split("\n") if line]
     require_custom_ids(items)
@@ -53,7 +53,7 @@ def _create(queue: Queue, request: Request, account: str) -> Json:
     return _show(queue, request, account, batch.id)
 
 
-def _show(queue: Queue, request: Request, account: str, name: str) -> Json:
+def _show(queue: BatchQueue, request: HttpRequest, account: str, name: str) -> Json:
     batch = queue.submitted[name]
     ended, total = queue.ended(batch), len(batch.results)
     status = "expired" if batch.count("expired") else "completed"
@@ -72,12 +72,12 @@ def _show(queue: Queue, request: Request, account: str, name: str) -> Json:
     }
 
 
-def _list(queue: Queue, request: Request, account: str) -> Json:
+def _list(queue: BatchQueue, request: HttpRequest, account: str) -> Json:
     batches, more = queue.page(API, account, request)
     return listing([_show(queue, request, account, batch.id) for batch in batches], more)
 
 
-def _row(result: Result) -> Json:
+def _row(result: ItemResult) -> Json:
     row = {"id": "batch_req_0", "custom_id": result.item["custom_id"]}
     if result.response is None:
         error = {"code": "batch_expired", "message": "The completion window ran out."}

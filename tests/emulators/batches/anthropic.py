@@ -4,30 +4,30 @@ import json
 from datetime import timedelta
 from urllib.parse import urljoin
 
-from scenegrid.definition.roster import Api
-from scenegrid.simulation.batches.queue import (
-    Queue,
-    Result,
+from emulators.batches.queue import (
+    BatchQueue,
+    ItemResult,
     Routes,
     json_lines,
     listing,
     require_custom_ids,
     stamp,
 )
-from scenegrid.simulation.calls import Json, Request
+from emulators.calls import HttpRequest, Json
+from scenegrid.definition.roster import Api
 
 API: Api = "anthropic"
 _PATH = "/v1/messages/batches"
 
 
-def _create(queue: Queue, request: Request, account: str) -> Json:
+def _create(queue: BatchQueue, request: HttpRequest, account: str) -> Json:
     items = json.loads(request.body)["requests"]
     require_custom_ids(items)
     asked = [(item, item["params"]["model"], item["params"]) for item in items]
     return _show(queue, request, account, queue.submit(API, account, request, asked).id)
 
 
-def _show(queue: Queue, request: Request, account: str, name: str) -> Json:
+def _show(queue: BatchQueue, request: HttpRequest, account: str, name: str) -> Json:
     batch = queue.submitted[name]
     ended = queue.ended(batch)
     fates = ("succeeded", "errored", "canceled", "expired")
@@ -44,19 +44,19 @@ def _show(queue: Queue, request: Request, account: str, name: str) -> Json:
     }
 
 
-def _list(queue: Queue, request: Request, account: str) -> Json:
+def _list(queue: BatchQueue, request: HttpRequest, account: str) -> Json:
     batches, more = queue.page(API, account, request)
     return listing([_show(queue, request, account, batch.id) for batch in batches], more)
 
 
-def _results(queue: Queue, request: Request, account: str, name: str) -> str:
+def _results(queue: BatchQueue, request: HttpRequest, account: str, name: str) -> str:
     batch = queue.submitted[name]
     if not queue.ended(batch):
         raise LookupError("the batch has no results yet")
     return json_lines(map(_row, batch.results))
 
 
-def _row(result: Result) -> Json:
+def _row(result: ItemResult) -> Json:
     outcome: Json = {"type": result.fate}
     if result.response:
         outcome["message" if result.fate == "succeeded" else "error"] = result.response.body

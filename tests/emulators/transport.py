@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 
 import httpx
 
-from scenegrid.simulation.calls import Mishap, Request
-from scenegrid.simulation.world import World
+from emulators.calls import HttpRequest, Mishap
+from emulators.world import World
 
 
 class EndlessBody(httpx.AsyncByteStream):
@@ -27,7 +27,7 @@ class WorldTransport(httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         body = await request.aread()
         headers = dict(request.headers.items())
-        outcome = self._world.respond(Request(request.method, str(request.url), headers, body))
+        outcome = self._world.respond(HttpRequest(request.method, str(request.url), headers, body))
         await asyncio.sleep(self._world.delay)
         if outcome is Mishap.RESET:
             raise httpx.ReadError("Connection reset by peer", request=request)

@@ -3,14 +3,14 @@
 import json
 from urllib.parse import unquote
 
+from emulators.batches.queue import BatchQueue, ItemResult, Routes, stamp
+from emulators.calls import HttpRequest, Json
 from scenegrid.definition.roster import Api
-from scenegrid.simulation.batches.queue import Queue, Result, Routes, stamp
-from scenegrid.simulation.calls import Json, Request
 
 API: Api = "gemini"
 
 
-def _create(queue: Queue, request: Request, account: str, model: str) -> Json:
+def _create(queue: BatchQueue, request: HttpRequest, account: str, model: str) -> Json:
     order = json.loads(request.body)["batch"]
     if not order["displayName"]:
         raise ValueError("a batch needs a display name")
@@ -19,7 +19,7 @@ def _create(queue: Queue, request: Request, account: str, model: str) -> Json:
     return _operation(queue, queue.submit(API, account, request, asked).id)
 
 
-def _operation(queue: Queue, name: str) -> Json:
+def _operation(queue: BatchQueue, name: str) -> Json:
     batch = queue.submitted[name]
     ended = queue.ended(batch)
     metadata = {
@@ -32,7 +32,7 @@ def _operation(queue: Queue, name: str) -> Json:
     return {"name": f"batches/{name}", "metadata": metadata} | ({"done": True} if ended else {})
 
 
-def _show(queue: Queue, request: Request, account: str, name: str) -> Json:
+def _show(queue: BatchQueue, request: HttpRequest, account: str, name: str) -> Json:
     operation = _operation(queue, name)
     if operation.get("done"):
         rows = [_row(result) for result in queue.submitted[name].results]
@@ -40,7 +40,7 @@ def _show(queue: Queue, request: Request, account: str, name: str) -> Json:
     return operation
 
 
-def _list(queue: Queue, request: Request, account: str) -> Json:
+def _list(queue: BatchQueue, request: HttpRequest, account: str) -> Json:
     batches, more = queue.page(API, account, request)
     page = {
         "operations": [_operation(queue, batch.id) for batch in batches],
@@ -49,7 +49,7 @@ def _list(queue: Queue, request: Request, account: str) -> Json:
     return {key: value for key, value in page.items() if value}
 
 
-def _row(result: Result) -> Json:
+def _row(result: ItemResult) -> Json:
     row = {"metadata": result.item.get("metadata")}
     if result.response is None:
         return row | {"error": {"code": 4, "message": "Deadline exceeded."}}

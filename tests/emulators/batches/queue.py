@@ -9,8 +9,8 @@ from random import Random
 from typing import Protocol
 from urllib.parse import parse_qsl, urlsplit
 
+from emulators.calls import HttpRequest, Json, Mishap, Response
 from scenegrid.definition.roster import Api
-from scenegrid.simulation.calls import Json, Mishap, Request, Response
 
 Routes = dict[tuple[str, str], Callable[..., Json | str]]
 """By method and path. A handler takes the queue, the request, the account and the path's groups."""
@@ -21,12 +21,12 @@ class Provider(Protocol):
     batch_seconds: float
 
     def call(
-        self, api: Api, model: str, body: Json, request: Request, batched: bool
+        self, api: Api, model: str, body: Json, request: HttpRequest, batched: bool
     ) -> Response | Mishap: ...
 
 
 @dataclass(frozen=True)
-class Result:
+class ItemResult:
     item: Json
     """As it was submitted."""
     response: Response | None
@@ -40,45 +40,45 @@ class Result:
 
 
 @dataclass
-class Batch:
+class QueuedBatch:
     id: str
     api: Api
     account: str
     created: datetime
     ends: datetime
     submission: Json
-    results: list[Result]
+    results: list[ItemResult]
     """In shuffled order."""
 
     def count(self, fate: str) -> int:
         return sum(result.fate == fate for result in self.results)
 
 
-class Queue:
+class BatchQueue:
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
-        self.submitted: dict[str, Batch] = {}
+        self.submitted: dict[str, QueuedBatch] = {}
         self.files: dict[str, str] = {}
 
     def submit(
-        self, api: Api, account: str, request: Request, items: list[tuple[Json, str, Json]]
-    ) -> Batch:
+        self, api: Api, account: str, request: HttpRequest, items: list[tuple[Json, str, Json]]
+    ) -> QueuedBatch:
         """Each item comes with the model that it asks, and its request's body."""
         results = []
         for item, model, body in items:
             outcome = self._provider.call(api, model, body, request, batched=True)
-            results.append(Result(item, None if isinstance(outcome, Mishap) else outcome))
+            results.append(ItemResult(item, None if isinstance(outcome, Mishap) else outcome))
         name, now = f"batch_{len(self.submitted) + 1:06}", self._provider.now()
         Random(name).shuffle(results)
         ends = now + timedelta(seconds=self._provider.batch_seconds)
-        batch = Batch(name, api, account, now, ends, json.loads(request.body), results)
+        batch = QueuedBatch(name, api, account, now, ends, json.loads(request.body), results)
         self.submitted[name] = batch
         return batch
 
-    def ended(self, batch: Batch) -> bool:
+    def ended(self, batch: QueuedBatch) -> bool:
         return self._provider.now() >= batch.ends
 
-    def page(self, api: Api, account: str, request: Request) -> tuple[list[Batch], bool]:
+    def page(self, api: Api, account: str, request: HttpRequest) -> tuple[list[QueuedBatch], bool]:
         """Newest first, and whether more follow."""
         query = dict(parse_qsl(urlsplit(request.url).query))
         everything = reversed(self.submitted.values())

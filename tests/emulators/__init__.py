@@ -1,0 +1,1 @@
+"""The providers as servers: every wire format, their batch APIs, and their ways of failing."""
