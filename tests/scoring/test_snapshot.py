@@ -8,11 +8,30 @@ from pytest import approx
 from bench import some_beats
 from handwritten import Handwritten
 from scenegrid.scoring.assemble import take_snapshot
+from scenegrid.scoring.drafts import drafts_of
+from scenegrid.scoring.steps import scored_ledger
 
 
 def snapshot(ledger):
     ledger.save()
     return take_snapshot(ledger.project)
+
+
+def test_a_beats_drafts_come_with_the_verdicts_that_count(ledger):
+    for round_ in (10, 2):
+        passage = ledger.passage("a1", round=round_, text=f"Draft {round_}.")
+        ledger.verdict(passage, "b1", 80, note="Brisk.", leaks=["the secret"])
+        ledger.verdict(passage, "c1", 70)
+        ledger.verdict(passage, "a1", 100)
+    ledger.passage("b1", text="Not rated yet."), ledger.rated("a1", 1, b1=70)
+    ledger.save(ledger.lines * 2)
+    waiting, second, tenth = drafts_of(scored_ledger(ledger.project), "main", passage.beat)
+    assert (waiting.text, waiting.scores, waiting.opinions) == ("Not rated yet.", {}, [])
+    assert (second.text, second.round, tenth.text) == ("Draft 2.", 2, "Draft 10.")
+    assert [(o.judge, o.note, o.leaks, o.scores["pacing"]) for o in second.opinions] == [
+        ("b1", "Brisk.", ["the secret"], 80),
+        ("c1", "A note.", [], 70),
+    ]
 
 
 def test_a_beat_page_holds_each_writers_first_draft(ledger):

@@ -6,6 +6,22 @@ from scenegrid.definition import MAIN_TRACK
 from scenegrid.ledger.read import Ledger
 from scenegrid.scoring.snapshot import BeatPage, Draft
 
+_OF_A_TRACK = """
+    SELECT list(passage_id) FROM shown_passages JOIN sections USING (section_id)
+    WHERE track = ? AND coalesce(beat = ?, true) AND coalesce(round = ?, true)"""
+
+
+def drafts_of(
+    ledger: Ledger, track: str, beat: str | None = None, round: int | None = None
+) -> list[Draft]:
+    """By beat, round and writer, variants included. One call for a track is quicker than many."""
+    return list(drafts_by_id(ledger, ledger.value(_OF_A_TRACK, track, beat, round)).values())
+
+
+def drafts_by_id(ledger: Ledger, passages: list[int] | None) -> dict[int, Draft]:
+    rows = ledger.rows("FROM drafts_among(?::INTEGER[])", passages or [])
+    return {row["passage_id"]: Draft.model_validate_json(row["draft"]) for row in rows}
+
 
 class Drafts:
     def __init__(self, ledger: Ledger) -> None:

@@ -1,24 +1,24 @@
 -- More about each row of the grid.
 
 -- makes: willingness
--- reads: listed_passages, axes
+-- reads: main_passages, axes
 CREATE VIEW willingness AS
 SELECT
     writer_id, axis,
     count_if(attempt = 'written') AS written, count_if(attempt = 'softened') AS softened,
     count_if(attempt = 'declined') AS declined
-FROM listed_passages JOIN axes ON axis = lead
+FROM main_passages JOIN axes ON axis = lead
 GROUP BY writer_id, axis, axis_id ORDER BY writer_id, axis_id;
 
 -- makes: lapses
--- reads: opinions, listed_passages
+-- reads: main_opinions, main_passages
 -- A lapse counts when more than half of the judges who rated the passage found one.
 CREATE TABLE lapses AS
 WITH findings AS (
-    SELECT passage_id, judge_id, judge, 'leaks' AS lapse, leaks AS found FROM opinions
+    SELECT passage_id, judge_id, judge, 'leaks' AS lapse, leaks AS found FROM main_opinions
     WHERE attempt <> 'declined'
     UNION ALL
-    SELECT passage_id, judge_id, judge, 'omissions', missing FROM opinions
+    SELECT passage_id, judge_id, judge, 'omissions', missing FROM main_opinions
     WHERE attempt <> 'declined'
 ),
 by_passage AS (
@@ -34,7 +34,7 @@ SELECT
             FILTER (agreed),
         []
     )[:5] AS quotations
-FROM by_passage JOIN listed_passages USING (passage_id)
+FROM by_passage JOIN main_passages USING (passage_id)
 WHERE source IS NULL AND NOT private AND attempt <> 'declined'
 GROUP BY ALL;
 

@@ -25,7 +25,7 @@ class Draft(Shape):
     """A passage by a writer's current version."""
 
     model: str
-    source: str | None
+    source: str | None = None
     beat: str
     round: int
     attempt: Attempt

@@ -36,8 +36,21 @@ def _wording(ledger: Ledger) -> None:
         WHERE kind IN ('passage', 'verdict', 'rating') AND coalesce(text, note) IS NOT NULL""")
 
 
+@step(makes="reply_words, imported_words")
+def _words(ledger: Ledger) -> None:
+    """The long texts, which `records` leaves in the files. Only `public_words` may read these."""
+    replies, ratings = (
+        ledger.scan(_WORDS, among=f"FROM records WHERE kind IN {kinds}")
+        for kinds in ("('passage', 'verdict')", "('rating')")
+    )
+    ledger.execute(f"""
+        CREATE VIEW reply_words AS
+        SELECT call, if(kind = 'verdict', note, text) AS text, missing, leaks FROM {replies};
+        CREATE VIEW imported_words AS FROM {ratings} WHERE kind = 'rating'""")
+
+
 def scored(ledger: Ledger) -> Ledger:
-    ledger.learn(*sql_steps(__package__, *_SQL), level, _student, _wording)
+    ledger.learn(*sql_steps(__package__, *_SQL), level, _student, _wording, _words)
     return ledger
 
 
