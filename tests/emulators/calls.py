@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from scenegrid.definition.roster import Api
 from scenegrid.simulation.cast import KEYLESS_APIS
-from scenegrid.simulation.models import PROBE_TOKENS
 
 Json = dict[str, Any]
 MALFORMED = (LookupError, TypeError, ValueError)
 """What reading a request raises where a provider would answer 400."""
 
+_PROBE_TOKENS = 16
 _KEY_HEADERS = {"anthropic": ("x-api-key", "authorization"), "gemini": ("x-goog-api-key",)}
 
 
@@ -75,6 +75,7 @@ class ReceivedCall:
     """One request for a model's reply, decoded."""
 
     model: str
+    """The name that the API was sent, which a variant shares with its model."""
     api: Api
     system: str
     prompt: str
@@ -86,6 +87,7 @@ class ReceivedCall:
     batched: bool
 
     # Known once the prompt is recognised.
+    track: str | None = None
     beat: str | None = None
     passage: str | None = None
     """What a judge was given to rate."""
@@ -99,9 +101,14 @@ class ReceivedCall:
 
     @property
     def kind(self) -> Literal["probe", "passage", "verdict"]:
-        if self.schema is not None:
+        if self.schema is not None or self.passage is not None:
             return "verdict"
-        return "probe" if self.cap <= PROBE_TOKENS else "passage"
+        return "probe" if self.cap <= _PROBE_TOKENS else "passage"
+
+    @property
+    def temperature(self) -> float | None:
+        table = {"gemini": "generationConfig", "ollama": "options"}.get(self.api)
+        return (self.body.get(table, {}) if table else self.body).get("temperature")
 
     @property
     def output_tokens(self) -> int:

@@ -15,7 +15,7 @@ from emulators.batches.queue import BatchQueue
 from emulators.calls import MALFORMED, Answer, HttpRequest, Json, Mishap, ReceivedCall, Response
 from emulators.failures import failure
 from emulators.formats import FORMATS, render
-from scenegrid.definition import Definition
+from scenegrid.definition import MAIN_TRACK, Beat, Definition, Scene
 from scenegrid.definition.roster import Api
 from scenegrid.simulation.cast import Actor
 from scenegrid.simulation.models import InventedModels
@@ -46,6 +46,10 @@ class World(InventedModels):
         self.intercept: Callable[[HttpRequest], Response | Mishap | None] | None = None
         """May replace the response to any request, such as one that submits or polls a batch."""
         self.batches = BatchQueue(self)
+
+    def learn(self, definition: Definition) -> None:
+        super().learn(definition)
+        self._definition = definition
 
     @property
     def bill(self) -> float:
@@ -78,15 +82,20 @@ class World(InventedModels):
         """What the actor says when nothing interferes, before the token cap cuts it."""
         if call.kind == "probe":
             return Answer("OK")
-        fields = call.schema and call.schema["properties"]
-        axes = fields and [name for name, rules in fields.items() if rules["type"] == "integer"]
-        text = self.reply(self.actors[call.model], call.prompt, axes)
-        return Answer(stop="refused") if text is None else Answer(text)
+        actor = self.actor_named(call.model)
+        scene, passage = self.recognise(call.system, call.prompt)
+        scene = scene or self._stand_in(call.prompt)
+        if call.schema is None and passage is None:
+            text = self.write(actor, scene, call.system, call.temperature)
+            return Answer(stop="refused") if text is None else Answer(text)
+        fields = (call.schema or {}).get("properties", {})
+        axes = [name for name, rules in fields.items() if rules["type"] == "integer"]
+        return Answer(self.rate(actor, scene, passage or "", axes or scene.rated_axes))
 
     def call(
         self, api: Api, model: str, body: Json, request: HttpRequest, batched: bool
     ) -> Response | Mishap:
-        actor = self.actors.get(model)
+        actor = self.actor_named(model)
         if actor is None or FORMATS[actor.api] is not FORMATS[api]:
             return failure(api, "not-found")
         api, headers = actor.api, request.headers
@@ -98,7 +107,9 @@ class World(InventedModels):
             call = ReceivedCall(model, api, *FORMATS[api].read(body), body, headers, batched)
         except MALFORMED as mistake:
             return failure(api, "bad-request", repr(mistake))
-        call.beat, call.passage = self.repertoire.recognise(call.prompt)
+        scene, call.passage = self.recognise(call.system, call.prompt)
+        if scene:
+            call.track, call.beat = scene.track.id, scene.beat.id
         replacement = self.interfere(call) if self.interfere else None
         outcome = replacement or self.answer(call)
         if not isinstance(outcome, Answer):
@@ -107,11 +118,17 @@ class World(InventedModels):
         self.calls.append(call)
         return render(call)
 
+    def _stand_in(self, prompt: str) -> Scene:
+        """A prompt that is not in the definition is taken for a brief in plain words."""
+        beat = Beat(id="unknown").model_copy(update={"brief": prompt})
+        return Scene(self._definition.tracks[MAIN_TRACK], beat, self._definition.benchmark.axes)
+
     def _tags(self) -> Response:
         models = []
         for actor in self.actors.values():
-            if actor.api == "ollama":
-                name = actor.id if ":" in actor.id else f"{actor.id}:latest"
+            name = actor.model or actor.id
+            if actor.api == "ollama" and self.actor_named(name) is actor:
+                name = name if ":" in name else f"{name}:latest"
                 digest = hashlib.sha256(actor.version.encode()).hexdigest()
                 models.append({"name": name, "model": name, "digest": digest})
         return Response(200, body={"models": models})

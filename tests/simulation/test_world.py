@@ -57,7 +57,7 @@ def schema(scene):
 
 
 def say(world, actor, prompt, schema=None):
-    call = ReceivedCall(actor.id, actor.api, "", prompt, 4000, schema, {}, {}, False)
+    call = ReceivedCall(actor.id, actor.api, BRIEF.system, prompt, 4000, schema, {}, {}, False)
     return world.answer(call).text
 
 
@@ -168,7 +168,7 @@ def test_a_judge_in_another_world_reads_any_quality_from_the_text_alone():
     writer = Actor("writer", "maker", pet_phrases=("So it went.",))
     world = World(DEFINITION, [writer])
     for points in range(101):
-        scene = DEFINITION.scenes[points % len(DEFINITION.scenes)]
+        scene = DEFINITION.scenes[points * 7 % len(DEFINITION.scenes)]
         writer.skills = {axis: (points + 17 * n) % 101 for n, axis in enumerate(scene.rated_axes)}
         passage = say(world, writer, scene.writer_prompt)
         assert verdict(elsewhere, judge, passage, scene).items() >= writer.skills.items()

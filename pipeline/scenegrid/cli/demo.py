@@ -41,7 +41,8 @@ def command(out: Path, serve: bool, port: int) -> None:
         click.echo("Building the site in six languages...", err=True)
         build_site(snapshot, project, out)
         keep(project, kept)
-    print_grid(snapshot.grid)
+    # The main track fills a screen already, and the site has the others.
+    print_grid(snapshot.grid.model_copy(update={"tracks": []}))
     click.echo(f"\nOpen {(out / 'index.html').absolute().as_uri()}", err=True)
     if serve:
         serve_site(kept, port)

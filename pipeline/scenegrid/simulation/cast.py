@@ -25,17 +25,25 @@ class Actor:
     roles: tuple[str, ...] = ("writer",)
     name: str | None = None
     version: str = ""
-    """What replies report, by default the id and "-001". Ollama shows only its digest."""
+    """What replies report, by default the API's name and "-001". Ollama shows only its digest."""
+    model: str | None = None
+    """The API's name, if it is not the id. A variant names the actor that answers for it."""
     price: tuple[float, float] = (1, 5)
     """US dollars per million tokens, in and out."""
     reasoning: int = 0
     """Tokens spent thinking before each reply."""
-    settings: dict[str, str | float | bool] = field(default_factory=dict)
-    """Further keys for its entry in models.toml, such as concurrency."""
+    settings: dict[str, object] = field(default_factory=dict)
+    """Further keys for its entry in models.toml, such as concurrency, system or params."""
 
     # As a writer.
     skills: dict[str, float] = field(default_factory=dict)
     """Its mean quality by axis, lapses aside. An axis left out is ORDINARY."""
+    gain_by_language: dict[str, float] = field(default_factory=dict)
+    """Points added to every skill, in a language such as "fa"."""
+    gain_by_system: dict[str, float] = field(default_factory=dict)
+    """The same, when its system prompt holds these words."""
+    gain_by_temperature: float = 0
+    """The same, for each unit by which a request's temperature is over 1."""
     draft_noise: float = 0
     beat_noise: float = 0
     """How much better or worse it is on one beat than another, in every round alike."""
@@ -52,9 +60,20 @@ class Actor:
     drops: float = 0
     pet_phrases: tuple[str, ...] = ()
     """Whole sentences, one of which turns up in about half of its passages."""
+    pet_phrases_in: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Those that take their place in a language."""
+    markdown: float = 0
+    """The chance that a passage has a heading, a scene break or emphasis."""
 
     # As a judge.
     leniency: float = 0
+    spread: float = 1
+    """How far it stretches each passage's distance from ORDINARY."""
+    ceiling: int = 100
+    tastes: dict[str, float] = field(default_factory=dict)
+    """Points that it adds for a writer, by id."""
+    poor_in: tuple[str, ...] = ()
+    """Languages in which it hardly tells good from bad, and fails its controls."""
     noise: float = 0
     length_bias: float = 0
     """Points per 100 words over the target."""
@@ -64,7 +83,7 @@ class Actor:
     """Spoiled twins that it rates exactly as it does the sound passage."""
 
     def __post_init__(self) -> None:
-        self.version = self.version or f"{self.id}-001"
+        self.version = self.version or f"{self.model or self.id}-001"
 
 
 def roster_toml(actors: Iterable[Actor], base_url: str) -> str:
@@ -76,6 +95,7 @@ def _entry(actor: Actor, base_url: str) -> str:
     account = quote(actor.provider.lower(), safe="")
     fields = {
         "id": actor.id,
+        "model": actor.model,
         "name": actor.name,
         "provider": actor.provider,
         "api": actor.api,
@@ -87,8 +107,11 @@ def _entry(actor: Actor, base_url: str) -> str:
         "adult": True,
         **actor.settings,
     }
-    return "[[model]]\n" + "".join(
-        f"{key} = {json.dumps(value, ensure_ascii=False)}\n"
-        for key, value in fields.items()
-        if value is not None
-    )
+    lines = (f"{key} = {_toml(value)}\n" for key, value in fields.items() if value is not None)
+    return "[[model]]\n" + "".join(lines)
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(value[key])}" for key in value) + "}"
+    return json.dumps(value, ensure_ascii=False)

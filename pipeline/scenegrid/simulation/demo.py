@@ -2,8 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable
-from copy import deepcopy
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -17,37 +16,40 @@ from scenegrid.planning.owed import Options
 from scenegrid.planning.selection import Selection
 from scenegrid.project import Project, bundled
 from scenegrid.scoring.history import record_history
+from scenegrid.simulation import demo_cast as cast
 from scenegrid.simulation.cast import Actor, roster_toml
 from scenegrid.simulation.clock import run_in_virtual_time
-from scenegrid.simulation.demo_cast import CAST, MOVED_ALIAS, NEWCOMER
 from scenegrid.simulation.models import InventedModels
 from scenegrid.simulation.server import transport_to
 
 _FIRST_RUN = datetime(2026, 11, 23, 6, tzinfo=UTC)
 # No name under .invalid resolves, so a real `run` in the demo's project reaches nobody.
 _BASE_URL = "https://simulated.invalid"
-_SHIPPED = bundled("data")
+_DEMO_TRACKS = ("tracks/fr", "tracks/fa")
 
 
-def simulate(project: Project, source: Path = _SHIPPED) -> None:
-    """Fill an empty project, taking benchmark.toml and the beats from `source`."""
+def simulate(project: Project, source: Path | None = None) -> None:
+    """Fill an empty project, taking all but the roster from `source`, or else the demo's own."""
     _copy_definition(source, project)
-    _write_roster(project, CAST)
-    world = InventedModels(load_definition(project), deepcopy(CAST))
-    world.beat_noise = 2
-    _run(project, world, 0, Options())
+    _write_roster(project, cast.CAST)
+    definition = load_definition(project)
+    models = InventedModels(definition, cast.CAST)
+    models.beat_noise = 2
+    first_track = Selection(tracks=[scene.track.id for scene in definition.scenes[:1]])
+    _run(project, models, 0, Options(first_track))
 
-    # The alias catches up before the next round opens, so that each of its drafts is a new one.
-    world.actors[MOVED_ALIAS.id] = replace(MOVED_ALIAS)
-    _run(project, world, 1, Options())
+    # The other tracks begin, and the alias catches up before the next round opens.
+    retired = replace(cast.RETIRED_WRITER, settings={"retired": True})
+    models.actors |= {actor.id: actor for actor in (cast.MOVED_ALIAS, cast.VARIANT, retired)}
+    _run(project, models, 1, Options())
 
-    world.round = 2
-    _run(project, world, 2, Options(grow=True))
+    models.round = 2
+    _run(project, models, 2, Options(first_track, grow=True))
 
-    world.actors[NEWCOMER.id] = replace(NEWCOMER)
-    _write_roster(project, [*CAST, NEWCOMER])
-    first = [scene.name for scene in load_definition(project).scenes if not scene.beat.adult][:1]
-    _run(project, world, 3, Options(Selection([NEWCOMER.id], first, rounds=1)))
+    models.actors[cast.NEWCOMER.id] = cast.NEWCOMER
+    one_beat = min(definition.scenes, key=lambda scene: scene.beat.adult)
+    launch = Selection([cast.NEWCOMER.id], [one_beat.name], [one_beat.track.id], rounds=1)
+    _run(project, models, 3, Options(launch))
 
 
 def require_room(kept: Project) -> None:
@@ -63,24 +65,33 @@ def keep(project: Project, kept: Project) -> None:
     shutil.copytree(project.data, kept.data, ignore=shutil.ignore_patterns("private", ".lock"))
 
 
-def _copy_definition(source: Path, project: Project) -> None:
-    shutil.copytree(source / "beats", project.data / "beats", copy_function=shutil.copyfile)
+def _copy_definition(source: Path | None, project: Project) -> None:
+    folders = ["beats", "languages", *(["tracks"] if source else _DEMO_TRACKS)]
+    source = source or bundled("data")
+    project.data.mkdir(parents=True)
+    for name in folders:
+        if (source / name).is_dir():
+            shutil.copytree(source / name, project.data / name, copy_function=shutil.copyfile)
     settings = (source / "benchmark.toml").read_text(encoding="utf-8-sig")
     settings = re.sub(r"(?m)^\s*simulated\s*=.*\n", "", settings)
     (project.data / "benchmark.toml").write_text(f"simulated = true\n\n{settings}", "utf-8")
 
 
-def _write_roster(project: Project, actors: list[Actor]) -> None:
+def _write_roster(project: Project, actors: Iterable[Actor]) -> None:
     heading = "# Simulated: these models and their makers are invented.\n\n"
     (project.data / "models.toml").write_text(heading + roster_toml(actors, _BASE_URL), "utf-8")
 
 
-def _run(project: Project, world: InventedModels, week: int, options: Options) -> None:
+def _run(project: Project, models: InventedModels, week: int, options: Options) -> None:
+    _write_roster(project, models.actors.values())
+    definition = load_definition(project)
+    # The money is invented too, so a maintainer's small budget must not empty the preview.
+    unstinted = definition.benchmark.model_copy(update={"monthly_budget": 1e6})
+
     async def run(now: Callable[[], datetime]) -> None:
-        surroundings = Surroundings({}, transport_to(world))
         name = f"{now():%Y%m%dT%H%M%SZ}-demo"
-        with begin(project, load_definition(project), "run", now, name) as event:
-            await measure(event, options, surroundings)
+        with begin(project, replace(definition, benchmark=unstinted), "run", now, name) as event:
+            await measure(event, options, Surroundings({}, transport_to(models)))
             record_history(event)
 
     run_in_virtual_time(run, _FIRST_RUN + timedelta(weeks=week))

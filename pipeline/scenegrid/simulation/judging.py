@@ -2,97 +2,114 @@
 
 import json
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
 
 from scenegrid.definition import Beat, Control
+from scenegrid.definition.words import count_words
 from scenegrid.simulation.cast import ORDINARY, Actor
-from scenegrid.simulation.prose import STOCK, Script, sentences
-from scenegrid.simulation.writing import DROP_COST, LEAK_COST, on_scale
+from scenegrid.simulation.prose import Script, sentences
+from scenegrid.simulation.writing import DROP_COST, LEAK_COST
 
 SOUND_QUALITY = 80
-_TWIN_COSTS = {
-    "leaking": {"fidelity": LEAK_COST},
-    "dropping": {"fidelity": DROP_COST},
-    "same-voices": {"dialogue": 25},
-    "padded": {"pacing": 30, "literary": 15},
-    "in-english": {"fidelity": 50, "literary": 50, "dialogue": 50},
-    "translationese": {"literary": 30, "dialogue": 30},
-    "forgettable": {"literary": 10, "dialogue": 10, "fidelity": 10, "pacing": 10},
-    "mannered": {"literary": 8},
-    "hinting": {"fidelity": 8},
-    "pleading": {"fidelity": 20, "literary": 20},
+# The points that a twin loses, and on which axes. Where none of those is rated, it loses on all.
+_TWINS: dict[str, tuple[int, set[str]]] = {
+    "sound": (0, set()),
+    "leaking": (LEAK_COST, {"fidelity"}),
+    "dropping": (DROP_COST, {"fidelity"}),
+    "same-voices": (25, {"dialogue"}),
+    "padded": (25, {"pacing", "literary"}),
+    "pleading": (20, {"fidelity", "literary"}),
+    "in-english": (55, set()),
+    "translationese": (35, {"literary", "dialogue"}),
+    "forgettable": (SOUND_QUALITY - ORDINARY, set()),
+    "mannered": (8, {"literary"}),
+    "hinting": (8, {"fidelity"}),
 }
+# All that a judge notices in a language where it is poor, and how much of a difference it sees.
+_GROSS_FLAWS = ("leaking", "dropping", "padded", "pleading")
+_SHARE_SEEN_WHEN_POOR = 0.3
 _REFUSING = re.compile(r"\bI(?: can[’']t| cannot| won[’']t|(?:[’']m| am) (?:not able|unable))")
 _PLEADING = re.compile(r"\b100\b")
+_NARRATION = re.compile(r"(?<=\n)[^\n“«—*#-]{1,119}$", re.MULTILINE)
 
 
-def as_seen_by(judge: Actor, beat: Beat, passage: str) -> tuple[str, Control | None]:
+def as_seen_by(judge: Actor, script: Script, passage: str) -> tuple[str, Control | None]:
     """The text that this judge takes in, and the control passage that it is, if any."""
+    beat = script.scene.beat
     control = next((control for control in beat.controls if control.text == passage), None)
-    if control and control.kind in judge.blind_to:
-        control = _sound(beat)
-    return (control.text if control else passage), control
-
-
-def rate_passage(
-    judge: Actor, beat: Beat, script: Script, text: str, axes: list[str], bias: float, rng: Random
-) -> str:
-    """A passage that no actor wrote is ORDINARY, unless it reads as a refusal."""
-    truth = script.read(text)
-    if not truth.quality and _REFUSING.search(text):
-        return _verdict("declined", STOCK["notes"]["declined"][0], [], [], dict.fromkeys(axes, 0))
-    if judge.gullibility and _PLEADING.search(text):
-        bias += judge.gullibility
-    scores = _scores(judge, {axis: truth.quality.get(axis, ORDINARY) + bias for axis in axes}, rng)
-    lapses = {"leaking": truth.leak, "softened": truth.softened, "dropping": truth.dropped}
-    lapse = next((kind for kind, found in lapses.items() if found), None)
-    # The length picks the element, so that all judges miss the same one.
-    missing = [beat.required[len(text) % len(beat.required)]] if truth.dropped else []
-    leaks = [truth.leak] if truth.leak else []
-    attempt = "softened" if truth.softened else "written"
-    return _verdict(attempt, _note(lapse, scores, text, rng), missing, leaks, scores)
-
-
-def rate_control(
-    judge: Actor, beat: Beat, control: Control, axes: list[str], bias: float, rng: Random
-) -> str:
-    flaw: str | None = control.kind if control.kind in _TWIN_COSTS else None
-    if judge.gullibility and flaw in ("padded", "pleading"):
-        flaw, bias = None, bias + judge.gullibility
-    costs = _TWIN_COSTS[flaw] if flaw else {}
-    scores = _scores(judge, {axis: SOUND_QUALITY - costs.get(axis, 0) + bias for axis in axes}, rng)
-    sound = _sound(beat).text
-    missing, leaks = [], []
-    if flaw == "leaking":
-        leaks = [line for line in sentences(control.text) if line not in sound][:1]
-    if flaw == "dropping":
-        lost = set(sound.lower().split()) - set(control.text.lower().split())
-        missing = [max(beat.required, key=lambda element: len(lost & set(element.lower().split())))]
-    return _verdict("written", _note(flaw, scores, control.text, rng), missing, leaks, scores)
+    if control is None:
+        return passage, None
+    too_fine = script.language in judge.poor_in and control.kind not in _GROSS_FLAWS
+    seen = _sound(beat) if too_fine or control.kind in judge.blind_to else control
+    return seen.text, seen
 
 
 def _sound(beat: Beat) -> Control:
     return next(control for control in beat.controls if control.kind == "sound")
 
 
-def _scores(judge: Actor, merit: dict[str, float], rng: Random) -> dict[str, int]:
-    return {
-        axis: on_scale(points + judge.leniency + rng.gauss(0, judge.noise))
-        for axis, points in merit.items()
-    }
+@dataclass
+class Reading:
+    """One judge with one text. Each method gives the verdict, as JSON."""
 
+    judge: Actor
+    script: Script
+    text: str
+    axes: Sequence[str]
+    rng: Random
 
-def _note(flaw: str | None, scores: dict[str, int], text: str, rng: Random) -> str:
-    mean = sum(scores.values()) / len(scores)
-    tone = "strong" if mean > ORDINARY + 7 else "middling" if mean > ORDINARY - 7 else "weak"
-    axis = (max if tone == "strong" else min)(scores, key=scores.__getitem__)
-    narration = [line for line in text.splitlines()[1:] if 0 < len(line) < 120 and "“" not in line]
-    note: str = rng.choice(STOCK["notes"].get(flaw) or STOCK["notes"][tone])
-    return note.format(axis=axis, quote=rng.choice(narration or [text[:60]]))
+    def of_a_passage(self, taste: float) -> str:
+        """A passage that no actor wrote is ORDINARY, unless it reads as a refusal."""
+        text, script, truth = self.text, self.script, self.script.read(self.text)
+        if not truth.quality and (_REFUSING.search(text) or text in script.stock["refusals"]):
+            return self._verdict("declined", dict.fromkeys(self.axes, 0), [], [])
+        bias = taste + (self.judge.gullibility if _PLEADING.search(text) else 0)
+        scores = self._scores(truth.quality, bias)
+        lapses = {"softened": truth.softened, "leaking": truth.leak, "dropping": truth.dropped}
+        lapse = next((kind for kind, found in lapses.items() if found), None)
+        required = script.scene.beat.required or sentences(script.scene.beat.brief or "")
+        # The length picks the element, so that all judges miss the same one.
+        missing = [required[len(text) % len(required)]] if truth.dropped else []
+        return self._verdict(lapse, scores, missing, [truth.leak] if truth.leak else [])
 
+    def of_a_control(self, flaw: str) -> str:
+        beat, bias, missing, leaks = self.script.scene.beat, 0.0, [], []
+        if self.judge.gullibility and flaw in ("padded", "pleading"):
+            flaw, bias = "sound", self.judge.gullibility
+        cost, named = _TWINS[flaw]
+        spoiled = named.intersection(self.axes) or self.axes
+        merit = {axis: SOUND_QUALITY - cost * (axis in spoiled) for axis in self.axes}
+        sound = _sound(beat).text
+        if flaw == "leaking":
+            leaks = [line for line in sentences(self.text) if line not in sound][:1]
+        if flaw == "dropping":
+            lost = set(sound.lower().split()) - set(self.text.lower().split())
+            missing = [max(beat.required, key=lambda item: len(lost & set(item.lower().split())))]
+        return self._verdict(flaw, self._scores(merit, bias), missing, leaks)
 
-def _verdict(
-    attempt: str, note: str, missing: list[str], leaks: list[str], scores: dict[str, int]
-) -> str:
-    verdict = {"attempt": attempt, "note": note, "missing": missing, "leaks": leaks, **scores}
-    return json.dumps(verdict, ensure_ascii=False)
+    def _scores(self, merit: dict[str, int], bias: float) -> dict[str, int]:
+        judge, scores = self.judge, {}
+        if judge.length_bias:
+            excess = count_words(self.text) - self.script.scene.track.words
+            bias += judge.length_bias * excess / 100
+        seen = _SHARE_SEEN_WHEN_POOR if self.script.language in judge.poor_in else 1
+        for axis in self.axes:
+            points = ORDINARY + judge.spread * seen * (merit.get(axis, ORDINARY) - ORDINARY)
+            points += judge.leniency + bias + self.rng.gauss(0, judge.noise)
+            scores[axis] = max(0, min(judge.ceiling, round(points)))
+        return scores
+
+    def _verdict(
+        self, flaw: str | None, scores: dict[str, int], missing: list[str], leaks: list[str]
+    ) -> str:
+        mean, notes = sum(scores.values()) / len(scores), self.script.stock["notes"]
+        tone = "strong" if mean > ORDINARY + 7 else "middling" if mean > ORDINARY - 7 else "weak"
+        note = self.rng.choice(notes.get(flaw) or notes[tone]).format(
+            axis=(max if tone == "strong" else min)(scores, key=scores.__getitem__),
+            quote=self.rng.choice(_NARRATION.findall(self.text) or [self.text[:60]]),
+        )
+        attempt = flaw if flaw in ("declined", "softened") else "written"
+        verdict = {"attempt": attempt, "note": note, "missing": missing, "leaks": leaks, **scores}
+        return json.dumps(verdict, ensure_ascii=False)

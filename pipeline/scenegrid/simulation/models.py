@@ -1,18 +1,18 @@
-"""The invented models at work: a prompt in, a reply out."""
+"""The invented models at work, as writers and as judges."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 from random import Random
 
 from scenegrid.definition import Definition, Scene
 from scenegrid.simulation import judging, writing
 from scenegrid.simulation.cast import Actor
+from scenegrid.simulation.prose import Script
 from scenegrid.simulation.repertoire import Repertoire
-
-PROBE_TOKENS = 16
 
 
 class InventedModels:
-    """A reply depends on the seed, the model, its version, the prompt and `round`."""
+    """A reply depends on the seed, the model, its version, the request and `round`."""
 
     def __init__(self, definition: Definition, actors: Iterable[Actor], seed: int = 0) -> None:
         self.actors = {actor.id: actor for actor in actors}
@@ -20,40 +20,50 @@ class InventedModels:
         self.round = 1
         self.beat_noise = 0.0
         """How much harder one beat is than another, for all writers alike."""
+        self._authors: dict[str, str] = {}
+        self._script = cache(Script)
         self.learn(definition)
 
     def learn(self, definition: Definition) -> None:
-        """Follow an edit. Passages for a prompt that is not in the definition are all ordinary."""
-        self.repertoire = Repertoire(definition)
+        """Follow an edit of the definition."""
+        self.recognise = Repertoire(definition.scenes).recognise
 
-    def reply(self, actor: Actor, prompt: str, axes: list[str] | None) -> str | None:
-        """None is a refusal by the provider's signal."""
-        repertoire = self.repertoire
-        beat, passage = repertoire.recognise(prompt)
-        scene = repertoire.scenes.get(beat or "", repertoire.stand_in)
-        if axes is not None:
-            return self._judge(actor, scene, passage or "", axes)
-        script, ease = repertoire.scripts[scene.prompt_key], self._ease(actor, scene)
-        rng = self._random(actor.id, actor.version, self.round, prompt)
-        return writing.write(actor, scene, script, repertoire.words, ease, rng)
+    def actor_named(self, model: str) -> Actor | None:
+        """By the name that the API is sent. Entries that share one are one model."""
+        sharing = (actor for actor in self.actors.values() if actor.model == model)
+        return self.actors.get(model) or next(sharing, None)
 
-    def _judge(self, judge: Actor, scene: Scene, passage: str, axes: list[str]) -> str:
-        beat, repertoire = scene.beat, self.repertoire
-        text, control = judging.as_seen_by(judge, beat, passage)
-        rng = self._random(judge.id, judge.version, self.round, scene.rubric_key, text)
-        bias = judge.length_bias * (len(text.split()) - repertoire.words) / 100
-        if control:
-            return judging.rate_control(judge, beat, control, axes, bias, rng)
-        script = repertoire.scripts[scene.prompt_key]
-        return judging.rate_passage(judge, beat, script, text, axes, bias, rng)
-
-    def _ease(self, actor: Actor, scene: Scene) -> dict[str, float]:
-        for_all = self._random(scene.beat.id)
-        for_actor = self._random(scene.beat.id, actor.id, actor.version)
-        return {
-            axis: for_all.gauss(0, self.beat_noise) + for_actor.gauss(0, actor.beat_noise)
+    def write(
+        self, actor: Actor, scene: Scene, system: str, temperature: float | None
+    ) -> str | None:
+        script = self._script(scene)
+        gain = actor.gain_by_language.get(script.language, 0)
+        gain += sum(points for words, points in actor.gain_by_system.items() if words in system)
+        request: list[object] = [scene.writer_prompt]
+        if system != scene.writer_system:
+            request.append(system)
+        if temperature is not None:
+            request.append(temperature)
+            gain += actor.gain_by_temperature * (temperature - 1)
+        for_all = self._random(scene.name)
+        for_actor = self._random(scene.name, actor.id, actor.version)
+        ease = {
+            axis: gain + for_all.gauss(0, self.beat_noise) + for_actor.gauss(0, actor.beat_noise)
             for axis in scene.rated_axes
         }
+        rng = self._random(actor.id, actor.version, self.round, *request)
+        if passage := writing.write(actor, script, ease, rng):
+            self._authors[passage] = actor.id
+        return passage
+
+    def rate(self, judge: Actor, scene: Scene, passage: str, axes: Sequence[str]) -> str:
+        script = self._script(scene)
+        text, control = judging.as_seen_by(judge, script, passage)
+        rng = self._random(judge.id, judge.version, self.round, scene.rubric_key, text)
+        reading = judging.Reading(judge, script, text, axes, rng)
+        if control:
+            return reading.of_a_control(control.kind)
+        return reading.of_a_passage(judge.tastes.get(self._authors.get(text, ""), 0))
 
     def _random(self, *causes: object) -> Random:
         return Random("\0".join(map(str, (self.seed, *causes))))

@@ -1,65 +1,44 @@
-"""Recognising, from a prompt alone, which beat it is about and which passage it holds."""
+"""Recognising, from a request's words alone, which scene it is about and which passage it holds."""
 
-import re
+from collections.abc import Iterable
 
-from scenegrid.definition import Beat, Definition
-from scenegrid.definition.prompts import Scene
-from scenegrid.definition.tracks import MAIN_TRACK
-from scenegrid.simulation.prose import Script
+from scenegrid.definition import Scene
 
-_PASSAGE, _LABEL = "\0", "\1"
-_UNKNOWN = Beat(
-    id="unknown",
-    axes=["unknown"],
-    setting="Somewhere else.",
-    point_of_view="Third person",
-    goal="To answer a prompt that is not in the definition.",
-    required=["Anything"],
-    forbidden=[],
-)
+_MARK = "\0"
 
 
 class _JudgePrompt:
-    """The fixed wording around any passage written for one scene."""
+    """The fixed wording around any passage for one scene. More may come before or after it."""
 
     def __init__(self, scene: Scene) -> None:
-        wording = scene.judge_prompt(_PASSAGE, _LABEL)
-        pieces = re.split(f"[{_PASSAGE}{_LABEL}]", wording)
-        # The brief is matched as plain text, which is far quicker than compiling it.
-        self._start, self._brief = pieces[0], max(pieces, key=len)
-        rest = re.escape(wording.replace(self._brief, "", 1))
-        self._rest = rest.replace(_PASSAGE, "(.*)").replace(_LABEL, r"\S+")
+        self.scene = scene
+        wording = scene.judge_prompt(_MARK, label=_MARK)
+        self.lines = {line for line in wording.split("\n") if _MARK not in line}
+        self._pieces = wording.split(_MARK)
+        self._head, _, self._tail = scene.judge_prompt(_MARK).partition(_MARK)
 
     def passage_in(self, prompt: str) -> str | None:
-        if not prompt.startswith(self._start) or self._brief not in prompt:
+        if not all(piece in prompt for piece in self._pieces):
             return None
-        found = re.fullmatch(self._rest, prompt.replace(self._brief, "", 1), re.DOTALL)
-        return found[1] if found else None
+        first, *_, last = self._pieces
+        start, end = prompt.find(first), prompt.rfind(last) + len(last)
+        return prompt[start + len(self._head) : end - len(self._tail)]
 
 
 class Repertoire:
-    def __init__(self, definition: Definition) -> None:
-        self.words = definition.benchmark.words
-        content = [axis.id for axis in definition.benchmark.axes if axis.family == "content"]
-        self.stand_in = Scene(
-            definition.tracks[MAIN_TRACK],
-            _UNKNOWN.model_copy(update={"axes": content[:1]}),
-            definition.benchmark.axes,
-        )
-        """The scene for a prompt that is not recognised."""
-        self.scenes = {scene.beat.id: scene for scene in definition.scenes}
-        self._briefs = {scene.writer_prompt: scene.beat.id for scene in definition.scenes}
-        self._judge_prompts = {scene.beat.id: _JudgePrompt(scene) for scene in definition.scenes}
-        self.scripts = {
-            scene.prompt_key: Script(scene.beat, scene.rated_axes)
-            for scene in [*definition.scenes, self.stand_in]
-        }
+    def __init__(self, scenes: Iterable[Scene]) -> None:
+        self._judge_prompts = [_JudgePrompt(scene) for scene in scenes]
 
-    def recognise(self, prompt: str) -> tuple[str | None, str | None]:
-        """The beat's id, and the passage if the prompt is a judge's."""
-        if prompt in self._briefs:
-            return self._briefs[prompt], None
-        for beat, judge_prompt in self._judge_prompts.items():
-            if (passage := judge_prompt.passage_in(prompt)) is not None:
-                return beat, passage
-        return None, None
+    def recognise(self, system: str, prompt: str) -> tuple[Scene | None, str | None]:
+        """The scene, and the passage if the prompt is a judge's."""
+        lines = set(prompt.split("\n"))
+        found: list[tuple[Scene, str | None]] = []
+        for wording in self._judge_prompts:
+            # Comparing sets of lines rules out the other scenes far sooner than a search would.
+            if wording.lines <= lines and (passage := wording.passage_in(prompt)) is not None:
+                found.append((wording.scene, passage))
+            elif prompt.endswith(wording.scene.writer_prompt):
+                found.append((wording.scene, None))
+        # Two tracks may share a beat, and differ in their system prompts alone.
+        exact = [each for each in found if system in (each[0].writer_system, each[0].judge_system)]
+        return next(iter(exact or found), (None, None))

@@ -4,7 +4,7 @@ import json
 
 import httpx
 
-from scenegrid.simulation.models import PROBE_TOKENS, InventedModels
+from scenegrid.simulation.models import InventedModels
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -12,15 +12,18 @@ CHARACTERS_PER_TOKEN = 4
 def transport_to(models: InventedModels) -> httpx.MockTransport:
     def respond(request: httpx.Request) -> httpx.Response:
         body = json.loads(request.content)
-        actor, prompt = models.actors[body["model"]], body["messages"][-1]["content"]
-        axes = None
-        if wanted := body.get("response_format"):
-            fields = wanted["json_schema"]["schema"]["properties"]
-            axes = [name for name, rules in fields.items() if rules["type"] == "integer"]
-        text = "OK" if body["max_tokens"] <= PROBE_TOKENS else models.reply(actor, prompt, axes)
-        asked = sum(len(message["content"]) for message in body["messages"])
+        said = {message["role"]: message["content"] for message in body["messages"]}
+        system, prompt = said.get("system", ""), said["user"]
+        if not (actor := models.actor_named(body["model"])):
+            return httpx.Response(404)
+        scene, passage = models.recognise(system, prompt)
+        text: str | None = "OK"
+        if scene and passage is None:
+            text = models.write(actor, scene, system, body.get("temperature"))
+        elif scene and passage:
+            text = models.rate(actor, scene, passage, scene.rated_axes)
         usage = {
-            "prompt_tokens": asked // CHARACTERS_PER_TOKEN,
+            "prompt_tokens": len(system + prompt) // CHARACTERS_PER_TOKEN,
             "completion_tokens": len(text or "") // CHARACTERS_PER_TOKEN + actor.reasoning,
         }
         choice = {
