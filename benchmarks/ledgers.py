@@ -54,14 +54,28 @@ def compare_import(scratch: Path) -> None:
                 unnest(['literary', 'dialogue', 'fidelity', 'pacing', 'emotion']) axes(axis)
             ORDER BY w, b, d, j
         ) TO '{ratings}'""")
+    _time_import(scratch, ratings, "`import`, 1 million rows")
+    duckdb.execute(f"""
+        COPY (
+            SELECT 'invented-' || n % 50 AS writer, 'maker-' || n % 50 % 7 AS writer_provider,
+                'judge-' || n % 4 AS judge, 'other-' || n % 4 AS judge_provider,
+                'scene ' || n // 50 % 250 AS beat, n AS draft, 'literary' AS axis,
+                1 + hash(n) % 10 AS score, TIMESTAMP '2025-01-01' + to_seconds(7 * n) AS date
+            FROM range(1000000) rows(n)
+        ) TO '{ratings}'""")
+    _time_import(scratch, ratings, "the same, each its own passage and date")
+
+
+def _time_import(scratch: Path, ratings: Path, label: str) -> None:
     copying = _duckdb(3, f"COPY (FROM '{ratings}') TO '{scratch / 'copy.jsonl'}'")
     imports = []
-    for number in range(3):
-        project = write_definition(scratch / f"import-{number}", [], "")
+    for _ in range(3):
+        project = write_definition(scratch / "import", [], "")
         options = "--source", "Invented", "--scale", "1:10"
         imports.append(timed(SCENEGRID, "-C", project.root, "import", ratings, *options))
+        shutil.rmtree(project.root)
     ours = sorted(imports)[1]
-    report("`import`, 1 million rows", ours, f"DuckDB copying: {copying}", _longer(ours, copying))
+    report(label, ours, f"DuckDB copying: {copying}", _longer(ours, copying))
 
 
 def _duckdb(times: int, sql: str) -> Timing:

@@ -85,14 +85,16 @@ REFUSED = {
     CSV + "a,b,c,d,pacing,4\n": "line 5: the header has 9 cells, and this row 6",
     CSV + "Total,,,,,,151.5,,\n": "line 5: axis is empty",
     CSV + "x" * 3_000_000: "line 5 is over 2,000,000 characters",
-    CSV + 'a,b,c,d,e,pacing,1,1,"' + "word\n" * 500_000: "line 5 starts a value of over 2,000,000",
+    CSV + 'a,b,c,d,e,pacing,1,1,"' + "word\n" * 500_000: "or is over 2,000,000 characters",
     f"[{JSON}]": "is a JSON array",
-    JSON.replace('"beat"', '"scene"'): "no line has the key beat",
+    JSON.replace('"beat"', '"scene"'): "line 1: beat is empty",
     JSON + '{"writer":\n"Quill"}\n': "line 3: it is not one whole JSON object",
     JSON.replace('"70"', "true"): 'line 2: score "true" is not a number',
     JSON.replace('"70"', "NaN"): 'line 2: score "NaN" is not a number',
-    JSON.replace('"70"', '1, "Score": 2'): "line 2: score is given twice",
-    JSON.replace('"70"', "[" * 200_000 + "]" * 200_000): "line 2: a field holds a list",
+    JSON.replace('"70"', '1, "Score": 2'): "line 2: score has several values",
+    JSON.replace('"70"', "[70]"): "line 2: score has several values. Give it one",
+    JSON.replace('"70"', "[" * 200_000 + "]" * 200_000): "line 2: it is not one whole JSON",
+    JSON.replace("ferry", r"\ud800"): "line 1 is not UTF-8 text",
 }
 
 

@@ -1,14 +1,15 @@
 """What an import stores, skips and refuses. All names and scores are invented."""
 
 import hashlib
-import shutil
+import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from bench import scenegrid
 from scenegrid import limits
 from scenegrid.definition import load_definition
-from scenegrid.ledger.append import exclusive
+from scenegrid.ledger.append import Appender, exclusive
 from scenegrid.project import Project
 
 HEADER = "writer,writer_provider,judge,judge_provider,beat,axis,score"
@@ -47,6 +48,9 @@ def test_rows_become_one_rating_for_each_passage_and_judge(importer):
     ]
     last = importer.records()[-1]
     assert (last.kind, last.sha256) == ("import", hashlib.sha256(content.encode()).hexdigest())
+    (source,) = json.loads(scenegrid("-C", importer.root, "score", "--json").stdout)["sources"]
+    axes = {"dialogue": "dialogue", "literary": "Creativity"}
+    assert source == {"name": "Invented", "scales": [[1, 7]], "axes": axes}
     assert {(r.run, r.time, r.source) for r in importer.records()} == {
         (last.run, last.time, "Invented")
     }
@@ -54,9 +58,9 @@ def test_rows_become_one_rating_for_each_passage_and_judge(importer):
         'Imported 3 ratings of 1 writer by 2 judges as source "Invented".',
         "Counted once: 1 repeated row.",
         'Skipped 1 row on axes that are neither ours nor mapped with --axis: "Grammar" (1).',
-        'No row has this axis, which --axis names: "Tempo".',
         "Skipped 1 row with an empty score.",
         "Scoring will drop 1 rating by a judge from the writer's own provider.",
+        'No row has this axis, which --axis names: "Tempo".',
         f"The import's id, for `scenegrid retract`, is {last.run}",
     ]
 
@@ -85,14 +89,59 @@ def test_dates_are_stored_in_utc(importer):
         "03/03/2024": "2024-03-03T00:00:00Z",
         "01.02.2024": "2024-02-01T00:00:00Z",
         "March 15, 2024": "2024-03-15T00:00:00Z",
+        "2026/03/09 4:05:06 PM GMT+2": "2026-03-09T14:05:06Z",
+        "Mon Mar 09 2026 16:05:06 GMT-0330 (NST)": "2026-03-09T19:35:06Z",
+        "Fri, 15 Mar 2024 09:30:00 GMT": "2024-03-15T09:30:00Z",
+        "15-Mar-2024, 12:05 am": "2024-03-15T00:05:00Z",
+        "2024.02.01": "2024-02-01T00:00:00Z",
+        "۲۰۲۴/۰۲/۰۱": "2024-02-01T00:00:00Z",
         " ": None,
     }
     bad = ["01/02/2024", "01-02-2024", "24-01-02", "1/2/24", "2024-02-30", "45366", "epoch"]
     bad += ["infinity", "2024-03-15 09:30 EST", "2024-03-15T25:00:00Z"]
+    bad += ["March 2024", "15 March", "2024", "09:30", "2024-13-01", "1403/01/15", "1710495000"]
+    bad += ["2024/03/15 09:30 +99", "2024-03-15 9h", "2207-01-01", "1e999", "9" * 5000]
     rows = (f'{FERRY}{n},literary,1,"{date}"' for n, date in enumerate([*dates, *bad]))
     report = importer.take(table(*rows, more=",date"), "--skip-invalid")
     assert [rating.get("date") for rating in importer.ratings()] == list(dates.values())
-    assert 'line 13: date "01/02/2024" could have the day or the month first' in report
+    assert 'line 19: date "01/02/2024" could have the day or the month first' in report
+
+
+def test_a_date_in_the_future_is_refused_but_today_anywhere_on_earth_is_not(importer):
+    def dated(hours):
+        local = datetime.now(UTC) + timedelta(hours=hours)
+        return table(f"{FERRY},literary,1,{local:%Y-%m-%d %H:%M}", more=",date")
+
+    assert "is in the future" in importer.refuse(dated(15))
+    importer.take(dated(13))
+
+
+def test_words_are_counted_in_any_script(importer):
+    importer.take(table(f"{FERRY},pacing,1,雨が降る。", f"{WAKE},pacing,1,« Oui ! »", more=",text"))
+    assert [rating["words"] for rating in importer.ratings()] == [4, 1]
+
+
+def test_a_beat_with_an_unmapped_axis_keeps_its_text_only_on_request(importer):
+    content = table(
+        f"{FERRY},literary,1,Perhaps secret.",
+        "Nib,inkwell,Heron,marsh,ferry,Heat,,",
+        "Nib,inkwell,Heron,marsh,copy,literary,1,Perhaps  secret.",
+        f"{WAKE},literary,1,Plain.",
+        "Quill,inkwell,Heron,marsh,loft,eroticism,1,Secret.",
+        "Quill,inkwell,Heron,marsh,loft,Heat,1,",
+        more=",text",
+    )
+
+    def stored():
+        return {rating["text"] for rating in importer.ratings() if "text" in rating}
+
+    report = importer.take(content)
+    assert "Stored the text of 1 passage." in report
+    assert "text of 2 passages on beats with an unmapped axis" in report
+    assert stored() == {"Plain."}
+    assert "Stored the text of 3 passages." in importer.take(content, "--keep-text")
+    assert stored() == {"Plain.", "Perhaps secret.", "Perhaps  secret."}
+    assert importer.take(content, "--keep-text").startswith("Nothing new")
 
 
 def test_a_forgotten_scale_is_asked_for(importer):
@@ -163,16 +212,19 @@ def test_a_text_is_stored_once_and_never_for_an_adult_passage(importer):
         ),
         (
             [f"{FERRY},literary,1,", "Heron,river,Owl,wood,ferry,literary,1,"],
-            'line 3 gives "Heron" the provider "river", but line 2 gives it "marsh"',
+            'line 3 has "Heron" made by "river", but line 2 has "Heron" made by "marsh"',
         ),
         (
             [f"{FERRY},literary,1,", "quill,inkwell,Owl,wood,ferry,literary,1,"],
-            'line 3 has "quill", but line 2 has "Quill"',
+            'line 3 has "quill" made by "inkwell", but line 2 has "Quill" made by',
         ),
         (["Quill,,Heron,marsh,ferry,literary,1,"], "line 2: writer_provider is empty"),
         (["\x1b[2J,inkwell,Heron,marsh,ferry,literary,1,"], r'line 2: writer "\x1b[2J" holds'),
         ([f"{FERRY}{'y' * limits.NAME_CHARACTERS},literary,1,"], "is over 200 characters"),
-        ([f"{FERRY},literary,1,{'y' * (limits.PASSAGE_CHARACTERS + 1)}"], "line 2: text is over"),
+        (
+            [f"{FERRY},literary,1,{'y' * (limits.PASSAGE_CHARACTERS + 1)}"],
+            "is over 20,000 characters",
+        ),
         ([f"{FERRY},Style,1,"], 'It has "Style". Map each with --axis THEIRS=OURS'),
         ([f"{FERRY},literary,,"], "every score is empty"),
         ([], "no rows below its header"),
@@ -201,9 +253,9 @@ def test_importing_again(importer):
     assert importer.files() == files
 
     rescored = table(f"{WAKE},literary,2", f"{FERRY},literary,9")
-    assert f"line 3 and import {run} give different scores" in importer.refuse(rescored)
+    assert f"import {run} and line 3 give different scores" in importer.refuse(rescored)
     remade = table("Quill,steel,Heron,marsh,wake,literary,2")
-    assert f'but import {run} gives it "inkwell"' in importer.refuse(remade)
+    assert f'but import {run} has "Quill" made by "inkwell"' in importer.refuse(remade)
     assert importer.take(rescored, "--source", "Another").startswith("Imported 2")
 
     second = importer.take(both).split()[-1]
@@ -228,17 +280,16 @@ def test_files_roll_over_and_count_only_with_the_last(importer, monkeypatch):
     assert [record.kind for record in importer.records()].count("import") == 1
 
 
-def test_a_failure_while_moving_in_leaves_nothing(importer, monkeypatch):
-    def move_one(source, target, move=shutil.move):
-        if importer.files():
+def test_a_failure_while_writing_leaves_nothing(importer, monkeypatch):
+    def fill_the_disk(log, record, append=Appender.append):
+        if len(importer.files()) > 2:
             raise OSError(28, "No space left on device")
-        move(source, target)
+        append(log, record)
 
     monkeypatch.setattr(limits, "LEDGER_FILE_BYTES", 1000)
-    monkeypatch.setattr(shutil, "move", move_one)
+    monkeypatch.setattr(Appender, "append", fill_the_disk)
     content = table(*(f"{FERRY}{n},literary,{n}" for n in range(20)))
     assert "No space left" in importer.refuse(content)
-    assert not list(importer.root.glob("data/.import*"))
 
 
 def test_an_import_is_refused_during_a_run(importer):

@@ -27,6 +27,7 @@ def test_it_holds_every_kind_of_record_and_all_of_them_are_read():
     lines = [line for path in FROZEN.rglob("*.jsonl") for line in path.read_bytes().splitlines()]
     assert {json.loads(line)["kind"] for line in lines} == set(KINDS) - {
         "breakdown",
+        "reading",
         "keep",
         "grid",
     }

@@ -28,12 +28,15 @@ def _axes(
     pairs = [text.rpartition("=") for text in texts]
     if not all(theirs.strip() and ours.strip() for theirs, _, ours in pairs):
         raise click.BadParameter("give the file's axis and then ours, as in Creativity=literary.")
-    return tuple((theirs.strip(), ours.strip()) for theirs, _, ours in pairs)
+    return tuple((theirs.strip(), ours.strip().lower()) for theirs, _, ours in pairs)
 
 
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--source", metavar="NAME", required=True, help="Who made these ratings.")
+@click.option(
+    "--source", metavar="NAME", help="Who made these ratings; with --readers, the passages."
+)
+@click.option("--readers", is_flag=True, help="These are people's ratings, to check the judges by.")
 @click.option(
     "--scale",
     metavar="LO:HI",
@@ -49,22 +52,35 @@ def _axes(
     help="Count an axis of the file as one of ours. Repeat it for each.",
 )
 @click.option("--skip-invalid", is_flag=True, help="Skip and count invalid rows; don't stop.")
+@click.option(
+    "--keep-text",
+    is_flag=True,
+    help="Store the text of beats with an unmapped axis: none is adult.",
+)
 @click.pass_obj
 def command(
     project: Project,
     file: Path,
-    source: str,
+    source: str | None,
+    readers: bool,
     scale: tuple[float, float] | None,
     axes: tuple[tuple[str, str], ...],
     skip_invalid: bool,
+    keep_text: bool,
 ) -> None:
     """Add ratings made elsewhere, from CSV or JSON Lines.
 
     Each row of FILE has writer, writer_provider, judge, judge_provider, beat, axis and score,
     and may have draft, version, date and text.
+
+    With --readers, FILE is a sheet from `export --sheet`, or has writer, judge (the reader's
+    name), beat, axis and score. It rates our own passages, or those of --source.
     """
     from scenegrid.importing import Terms, import_ratings
     from scenegrid.scoring.history import recorded_event
 
+    if source is None and not readers:
+        raise click.UsageError("Name who made the ratings with --source, or add --readers.")
+    terms = Terms(source and source.strip(), scale, axes, skip_invalid, keep_text, readers)
     with recorded_event(project, "import") as event:
-        click.echo(import_ratings(event, file, Terms(source, scale, axes, skip_invalid)))
+        click.echo(import_ratings(event, file, terms))

@@ -23,9 +23,10 @@ class Scene:
         content = [axis for name in beat.axes for axis in axes if axis.id == name]
         self.rated_axes = tuple(axis.id for axis in craft + content)
         prompts = track.prompts
+        self.brief = _brief(track, beat)
         self._values = {
             "words": track.words,
-            "brief": _brief(track, beat),
+            "brief": self.brief,
             "craft_rubric": _rubric(craft),
             "content_rubric": _rubric(content),
             "axes": ", ".join(self.rated_axes),

@@ -1,88 +1,84 @@
--- The file's usable rows as ratings, what contradicts itself in them, and the ledger's new lines.
+-- From a file's rows to the ledger's new records, with what could stop the import on the way.
 
--- To free its memory.
-DROP TABLE cells;
+-- makes: rows
+-- reads: records
+CREATE TABLE rows AS
+SELECT
+    line, outcome, problem, writer AS model, writer_provider AS provider, judge, judge_provider,
+    if(getvariable('kind') = 'rating', coalesce(version, writer), version) AS version,
+    beat, coalesce(draft, '') AS draft, track, if(writer IS NULL, passage, NULL) AS sheet_id,
+    NULL::VARCHAR AS passage, score, date, text.*,
+    axis.key AS axis_key, axis.theirs AS their_axis, axis.ours AS axis, axis.adult
+FROM read_json(getvariable('rows_file'), format = 'newline_delimited', columns = {
+    line: 'INTEGER', outcome: 'VARCHAR', problem: 'VARCHAR', score: 'DOUBLE', date: 'TIMESTAMP',
+    writer: 'VARCHAR', writer_provider: 'VARCHAR', judge: 'VARCHAR', judge_provider: 'VARCHAR',
+    version: 'VARCHAR', beat: 'VARCHAR', draft: 'VARCHAR', track: 'VARCHAR', passage: 'VARCHAR',
+    axis: 'STRUCT(key VARCHAR, theirs VARCHAR, ours VARCHAR, adult BOOLEAN)',
+    text: 'STRUCT(prose VARCHAR, wording VARCHAR, words INTEGER)'
+});
 
-CREATE VIEW taken AS FROM rows WHERE outcome = 'taken';
+-- makes: outcomes
+-- reads: rows
+CREATE VIEW outcomes AS
+SELECT
+    count(*) FILTER (outcome = 'taken') AS taken, count(*) FILTER (outcome = 'empty') AS empty,
+    count(*) FILTER (outcome = 'invalid') AS invalid,
+    arg_min(format('line {}: {}.', line, problem), rowid) FILTER (outcome = 'invalid') AS first,
+    histogram(their_axis) FILTER (outcome = 'unmapped') AS unmapped,
+    min(score) FILTER (outcome = 'taken') AS low, max(score) FILTER (outcome = 'taken') AS high
+FROM rows;
 
+-- makes: earlier
+-- reads: records
+CREATE VIEW earlier AS
+FROM records
+WHERE source IS NOT DISTINCT FROM getvariable('source') AND NOT retracted
+    AND run IN (SELECT run FROM records WHERE kind = 'import');
+
+-- makes: taken, given, scores, makers
+-- reads: rows, earlier
+-- The last three say what the file and the earlier imports claim. A `key` may have one `value`.
+CREATE MACRO named(model, version, beat, draft, passage) AS
+md5_number(concat_ws(chr(0), model, version, beat, draft, passage));
+
+CREATE VIEW given AS
+SELECT *, named(model, version, beat, draft, passage) AS name FROM rows WHERE outcome <> 'invalid';
+
+CREATE VIEW taken AS FROM given WHERE outcome = 'taken';
+
+CREATE VIEW scores AS
+SELECT (name, judge, axis) AS key, score AS value, line, NULL AS run, model, beat, judge, axis
+FROM taken
+UNION ALL BY NAME
+SELECT
+    (named(model, version, beat, draft, passage), judge, unnest(map_keys(scores))) AS key,
+    unnest(map_values(scores)) AS value, 0 AS line, run
+FROM earlier WHERE kind = getvariable('kind');
+
+CREATE TABLE makers AS
+WITH pairs AS (
+    SELECT model, provider, judge, judge_provider, min(line) AS line, NULL AS run
+    FROM taken GROUP BY ALL
+    UNION ALL
+    SELECT DISTINCT model, provider, judge, judge_provider, 0, run
+    FROM earlier WHERE kind = getvariable('kind')
+)
+SELECT lower(name) AS key, concat('"', name, '"', ' made by "' || provider || '"') AS value, line, run
+FROM (
+    SELECT model AS name, provider, line, run FROM pairs WHERE provider IS NOT NULL
+    UNION ALL SELECT judge, judge_provider, line, run FROM pairs
+);
+
+-- makes: ratings, version_times
+-- reads: taken
 CREATE TABLE ratings AS
 SELECT
-    model, provider, version, beat, draft, judge, judge_provider,
-    min(row) AS row, max(row) AS last_row, count(*) AS rows,
+    name, model, provider, version, beat, draft, passage, judge, judge_provider,
+    min(line) AS line, max(line) AS last_line, count(*) AS rows,
     -- A row with no date is as new as the import.
     if(count(date) = count(*), max(date), NULL) AS date,
-    list_sort(list_distinct(list({'key': axis, 'value': score}))) AS scores
-FROM taken
-GROUP BY ALL;
-
-CREATE VIEW observations AS
-SELECT * EXCLUDE (scores, entry), entry.key AS axis, entry.value AS score
-FROM (SELECT *, unnest(scores) AS entry FROM ratings);
-
-CREATE VIEW source_ratings AS
-SELECT records.* FROM records SEMI JOIN terms USING (source) WHERE kind = 'rating';
-
-CREATE VIEW earlier AS
-FROM source_ratings
-WHERE NOT retracted AND run IN (SELECT run FROM records WHERE kind = 'import');
-
-CREATE VIEW earlier_observations AS
-SELECT
-    model, version, beat, draft, judge, run,
-    unnest(map_keys(scores)) AS axis, unnest(map_values(scores)) AS score
-FROM earlier;
-
--- The observations that an earlier import holds too.
-CREATE TABLE repeated AS
-SELECT
-    model, version, beat, draft, judge, axis, observations.score,
-    arg_min(earlier.score, earlier.run) AS earlier_score, min(earlier.run) AS run
-FROM observations
-JOIN earlier_observations AS earlier USING (model, version, beat, draft, judge, axis)
-GROUP BY ALL;
-
--- Where each writer or judge first appears with each provider: a row, or an earlier import.
-CREATE TABLE makers AS
-SELECT name, provider, min(row) AS row, run
-FROM (
-    SELECT model AS name, provider, row, NULL AS run FROM ratings
-    UNION ALL SELECT judge, judge_provider, row, NULL FROM ratings
-    UNION ALL SELECT model, provider, NULL, run FROM earlier
-    UNION ALL SELECT judge, judge_provider, NULL, run FROM earlier
-)
-GROUP BY ALL;
-
--- A row that is skipped can still give the text of a passage that other rows rate.
-CREATE TABLE given_texts AS
-SELECT model, version, beat, draft, wording, arg_min(id, row) AS id, min(row) AS row
-FROM rows JOIN their_texts ON their_texts.id = rows.text
-SEMI JOIN ratings USING (model, version, beat, draft)
-WHERE outcome <> 'invalid' AND characters <= (SELECT passage_characters FROM terms)
-GROUP BY ALL;
-
-CREATE TABLE adult_beats AS
-SELECT beat FROM rows WHERE adult
-UNION
-SELECT beat FROM source_ratings
-WHERE list_has_any(map_keys(scores), (SELECT list(axis) FROM axes WHERE adult_axis));
-
-CREATE TABLE texts AS
-WITH keepers AS (
-    -- The rating that holds the text is one that scoring keeps, if there is any.
-    SELECT model, version, beat, draft, arg_min(row, (provider = judge_provider, row)) AS keeper
-    FROM ratings SEMI JOIN given_texts USING (model, version, beat, draft)
-    GROUP BY ALL
-)
-SELECT
-    model, version, beat, draft, text, keeper,
-    len(regexp_extract_all(text, '[^\s\pZ]+')) AS words,
-    -- By text, not by passage: the same prose may be filed under two names.
-    given_texts.wording IN (
-        SELECT wording FROM given_texts SEMI JOIN adult_beats USING (beat)
-        UNION ALL
-        SELECT wording FROM rows JOIN their_texts ON their_texts.id = rows.text WHERE adult
-    ) AS withheld
-FROM given_texts JOIN their_texts USING (id) JOIN keepers USING (model, version, beat, draft);
+    map_from_entries(list_sort(list_distinct(list((axis, score))))) AS scores
+FROM taken GROUP BY ALL;
 
 -- Where dates can't say which version is newest, the file's order does. The order of ledger lines
 -- means nothing, so each older version is stamped a microsecond earlier.
@@ -90,28 +86,52 @@ CREATE TABLE version_times AS
 SELECT
     model, version,
     row_number() OVER (
-        PARTITION BY model ORDER BY max(coalesce(date, 'infinity')) DESC, max(last_row) DESC
+        PARTITION BY model ORDER BY max(coalesce(date, 'infinity')) DESC, max(last_line) DESC
     ) - 1 AS newer_versions,
-    strftime(getvariable('now') - to_microseconds(newer_versions), '%Y-%m-%dT%H:%M:%S.%fZ') AS time
-FROM ratings
-GROUP BY model, version;
+    getvariable('now')::TIMESTAMP - to_microseconds(newer_versions) AS time
+FROM ratings GROUP BY model, version;
 
--- What differs from one Rating record to the next. Fields that are NULL are left out.
-CREATE VIEW rating_fields AS
+-- makes: wordings
+-- reads: given, taken
+-- A row that is skipped can still give the text of a passage that other rows rate.
+CREATE VIEW wordings AS
+SELECT name AS key, wording AS value, line, NULL AS run, model, beat, judge, words
+FROM given SEMI JOIN taken USING (name) WHERE wording IS NOT NULL;
+
+-- makes: texts
+-- reads: rows, wordings, ratings, records, scenes, axes
+CREATE TABLE texts AS
+WITH adult_beats AS (
+    SELECT beat FROM rows WHERE adult
+    UNION SELECT beat FROM scenes WHERE adult
+    UNION SELECT beat FROM records
+    WHERE source = getvariable('source')
+        AND list_has_any(map_keys(scores), (SELECT list(axis) FROM axes WHERE adult_axis))
+), unmapped_beats AS (
+    SELECT beat FROM rows WHERE axis IS NULL AND their_axis IS NOT NULL
+), keepers AS (
+    -- The rating that holds the text is one that scoring keeps, if there is any.
+    SELECT name AS key, arg_min(line, (provider = judge_provider, line)) AS keeper
+    FROM ratings WHERE name IN (SELECT key FROM wordings) GROUP BY ALL
+)
 SELECT
-    concat(
-        '"time":"', time, '","model":', to_json(model), ',"provider":', to_json(provider),
-        ',"version":', to_json(version),
-        ',"judge":', to_json(judge), ',"judge_provider":', to_json(judge_provider),
-        ',"beat":', to_json(beat), ',"draft":', to_json(draft),
-        ',"scores":', to_json(map_from_entries(scores)),
-        ',"date":"' || replace(date::VARCHAR, ' ', 'T') || 'Z"',
-        ',"words":' || words,
-        ',"text":' || to_json(if(row = keeper AND NOT withheld, text, NULL))
-    ) AS fields
-FROM (
-    FROM ratings
-    JOIN version_times USING (model, version)
-    LEFT JOIN texts USING (model, version, beat, draft)
-    ORDER BY row
-);
+    key AS name, keeper, min(words) AS words, min(line) AS text_line,
+    -- By text, not by passage: the same prose may be filed under two names.
+    CASE
+        WHEN value IN (SELECT wording FROM rows WHERE adult OR beat IN (FROM adult_beats))
+            THEN 'adult'
+        WHEN value IN (SELECT wording FROM rows SEMI JOIN unmapped_beats USING (beat))
+            AND NOT getvariable('keep_text') THEN 'unsure'
+        ELSE 'stored'
+    END AS fate
+FROM wordings JOIN keepers USING (key) GROUP BY key, keeper, value;
+
+-- makes: new_records
+-- reads: ratings, version_times, texts, rows
+CREATE VIEW new_records AS
+SELECT
+    ratings.* REPLACE (date || 'Z' AS date), time || 'Z' AS time, texts.words, prose AS text,
+    getvariable('run') AS run, getvariable('step') AS step, getvariable('source') AS source
+FROM ratings JOIN version_times USING (model, version) LEFT JOIN texts USING (name)
+LEFT JOIN (SELECT line, prose FROM rows WHERE prose IS NOT NULL) AS proses
+    ON proses.line = if(fate = 'stored' AND keeper = ratings.line, text_line, NULL);

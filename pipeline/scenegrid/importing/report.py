@@ -1,116 +1,88 @@
 """What an import took, what it skipped, and what scoring will drop."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
-from scenegrid.importing.sheet import quoted
-from scenegrid.ledger.database import Database
+from scenegrid.importing.cells import quoted
+from scenegrid.importing.rows import Terms, axis_key
+from scenegrid.ledger.read import Ledger
 
 _MOST_LISTED = 20
+_SENTENCES = {
+    "known": ("rating", "Counted once: {} that an earlier import holds too."),
+    "repeated": ("repeated row", "Counted once: {}."),
+    "unmapped": ("row", "Skipped {} on axes that are neither ours nor mapped with --axis: {axes}."),
+    "empty": ("row", "Skipped {} with an empty score."),
+    "invalid": ("invalid row", "Skipped {}. The first is on {first}"),
+    "stored": ("passage", "Stored the text of {}. It will enter git and the site."),
+    "adult": ("adult passage", "Left out the text of {}: it must not enter git."),
+    "unsure": (
+        "passage",
+        "Left out the text of {} on beats with an unmapped axis, which could be an adult one. "
+        "If none is, import the file again with --keep-text.",
+    ),
+    "own_provider": ("rating", "Scoring will drop {} by a judge from the writer's own provider."),
+    "superseded": (
+        "rating",
+        "The grid shows each writer's newest version, and so not {} of older ones.",
+    ),
+}
+_COUNTS = """
+    SELECT
+        sum(cardinality(scores)) AS ratings,
+        count(DISTINCT model) AS writers, count(DISTINCT judge) AS judges,
+        (
+            SELECT count(DISTINCT key) FROM scores
+            WHERE line = 0 AND key IN (SELECT key FROM scores WHERE line > 0)
+        ) AS known,
+        sum(rows - cardinality(scores)) AS repeated,
+        sum(if(provider = judge_provider, cardinality(scores), 0)) AS own_provider,
+        sum(if(newer_versions > 0, cardinality(scores), 0)) AS superseded,
+        (SELECT coalesce(histogram(fate), map()) FROM texts) AS fates
+    FROM ratings JOIN version_times USING (model, version)"""
+_NEW_TEXTS = """
+    SELECT count(*) FROM texts WHERE fate = 'stored' AND name NOT IN (
+        SELECT named(model, version, beat, draft, NULL) FROM {}
+        WHERE text IS NOT NULL AND run IN (SELECT run FROM earlier))"""
+_TEXT_FIELDS = dict.fromkeys(("run", "model", "version", "beat", "draft", "text"), "VARCHAR")
 
 
-@dataclass(frozen=True)
-class Invalid:
-    rows: int
-    first: str
-    """The first one's line and cause."""
-
-
-@dataclass(frozen=True)
 class Report:
-    run: str | None
-    """The import's id, or None if it brought nothing new and so wrote nothing."""
-    source: str
-    observations: int
-    writers: int
-    judges: int
-    known: int
-    """Observations that an earlier import of the source holds too."""
-    repeated_rows: int
-    own_provider: int
-    superseded: int
-    """Observations of a version that is not its writer's newest in the file."""
-    empty: int
-    withheld: int
-    """Adult passages whose text was left out."""
-    unmapped: dict[str, int]
-    unused_mappings: list[str]
-    invalid: Invalid | None
+    def __init__(self, ledger: Ledger, terms: Terms) -> None:
+        self._terms = terms
+        self._found = found = ledger.rows("FROM outcomes")[0] | ledger.rows(_COUNTS)[0]
+        self._used = {row["axis_key"] for row in ledger.rows("SELECT DISTINCT axis_key FROM rows")}
+        self.is_new = found["known"] < found["ratings"] or bool(
+            ledger.value(_NEW_TEXTS.format(ledger.scan(_TEXT_FIELDS, among="FROM earlier")))
+        )
 
-    def __str__(self) -> str:
-        return "\n".join(self._lines())
-
-    def _lines(self) -> Iterator[str]:
-        ratings, source = _count(self.observations, "rating"), quoted(self.source)
-        if self.run:
-            yield (
-                f"Imported {ratings} of {_count(self.writers, 'writer')} by "
-                f"{_count(self.judges, 'judge')} as source {source}."
-            )
+    def lines(self, run: str) -> Iterator[str]:
+        found, terms = self._found, self._terms
+        ratings, writers = _count(found["ratings"], "rating"), _count(found["writers"], "writer")
+        source = f"source {quoted(terms.source)}" if terms.source else "our own passages"
+        if not self.is_new:
+            yield f"Nothing new, so nothing written: the ledger already has this file's {ratings}."
+        elif terms.readers:
+            readers = _count(found["judges"], "reader")
+            yield f"Imported {ratings} by {readers}, for {source}. They enter no cell."
         else:
-            yield f"Nothing new, so nothing written: {source} already has this file's {ratings}."
-        if self.run and self.known:
-            yield f"Counted once: {_count(self.known, 'rating')} that an earlier import holds too."
-        if self.repeated_rows:
-            yield f"Counted once: {_count(self.repeated_rows, 'repeated row')}."
-        if self.unmapped:
-            axes = listed([f"{quoted(name)} ({rows:,})" for name, rows in self.unmapped.items()])
-            rows = _count(sum(self.unmapped.values()), "row")
-            yield f"Skipped {rows} on axes that are neither ours nor mapped with --axis: {axes}."
-        if self.unused_mappings:
-            names = listed(list(map(quoted, self.unused_mappings)))
-            yield f"No row has this axis, which --axis names: {names}."
-        if self.empty:
-            yield f"Skipped {_count(self.empty, 'row')} with an empty score."
-        if self.invalid:
-            rows = _count(self.invalid.rows, "invalid row")
-            yield f"Skipped {rows}. The first is on {self.invalid.first}"
-        if self.run and self.withheld:
-            passages = _count(self.withheld, "adult passage")
-            yield f"Left out the text of {passages}: it must not enter git."
-        if self.own_provider:
-            own = _count(self.own_provider, "rating")
-            yield f"Scoring will drop {own} by a judge from the writer's own provider."
-        if self.superseded:
-            older = _count(self.superseded, "rating")
-            yield f"The grid shows each writer's newest version, and so not {older} of older ones."
-        if self.run:
-            yield f"The import's id, for `scenegrid retract`, is {self.run}"
+            judges = _count(found["judges"], "judge")
+            yield f"Imported {ratings} of {writers} by {judges} as {source}."
+        unmapped = found["unmapped"] or {}
+        counts = found | (found["fates"] if self.is_new else {"known": 0})
+        counts |= {"unmapped": sum(unmapped.values())}
+        counts["superseded"] *= not terms.readers
+        axes = listed(f"{quoted(name)} ({rows:,})" for name, rows in unmapped.items())
+        for name, (noun, sentence) in _SENTENCES.items():
+            if counts.get(name):
+                yield sentence.format(_count(counts[name], noun), axes=axes, first=found["first"])
+        if unused := [quoted(name) for name, _ in terms.axes if axis_key(name) not in self._used]:
+            yield f"No row has this axis, which --axis names: {listed(unused)}."
+        if self.is_new:
+            yield f"The import's id, for `scenegrid retract`, is {run}"
 
 
-def tally(database: Database, run: str, invalid: Invalid | None) -> Report:
-    (counts,) = database.rows("""
-        SELECT
-            (SELECT source FROM terms) AS source,
-            sum(len(scores)) AS observations,
-            count(DISTINCT model) AS writers,
-            count(DISTINCT judge) AS judges,
-            (SELECT count(*) FROM repeated) AS known,
-            sum(rows - len(scores)) AS repeated_rows,
-            sum(if(provider = judge_provider, len(scores), 0)) AS own_provider,
-            sum(if(newer_versions > 0, len(scores), 0)) AS superseded,
-            (SELECT count(*) FROM rows WHERE outcome = 'empty') AS empty,
-            (SELECT count(*) FROM texts WHERE withheld) AS withheld,
-            (
-                SELECT coalesce(list(theirs ORDER BY theirs), []) FROM mapped_axes
-                ANTI JOIN their_axes ON axis_key(theirs) = axis_key(typed)
-            ) AS unused_mappings
-        FROM ratings JOIN version_times USING (model, version)""")
-    is_new = counts["known"] < counts["observations"]
-    return Report(
-        run=run if is_new else None, unmapped=unmapped_axes(database), invalid=invalid, **counts
-    )
-
-
-def unmapped_axes(database: Database) -> dict[str, int]:
-    """How many rows each has, the commonest first."""
-    rows = database.rows("""
-        SELECT their_axis, count(*) AS rows FROM rows WHERE outcome = 'unmapped'
-        GROUP BY 1 ORDER BY 2 DESC, 1""")
-    return {row["their_axis"]: row["rows"] for row in rows}
-
-
-def listed(names: list[str]) -> str:
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
     more = len(names) - _MOST_LISTED
     return ", ".join(names[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 

@@ -226,11 +226,28 @@ class Rating(_Record):
     text: Annotated[str | None, BULKY] = None
 
 
+class Reading(_Record):
+    """One person's scores for one passage. It counts once its Import exists, and in no cell."""
+
+    kind: Literal["reading"] = "reading"
+    source: str | None = None
+    passage: str | None = None
+    """The id of one of our own passages, which have no source."""
+    model: str
+    version: str
+    beat: str
+    draft: str
+    judge: str
+    """The reader's name."""
+    scores: Scores
+
+
 class Import(_Record):
     """Written last, so that an import is all or nothing."""
 
     kind: Literal["import"] = "import"
-    source: str
+    source: str | None = None
+    """None for readers' ratings, whose own records name any source."""
     sha256: str
     scale: Annotated[tuple[float, float] | None, BULKY] = None
     their_axes: Annotated[dict[str, str] | None, BULKY] = None
@@ -295,6 +312,7 @@ Record = (
     | BatchClosed
     | RunEnded
     | Rating
+    | Reading
     | Import
     | Retraction
     | Keep

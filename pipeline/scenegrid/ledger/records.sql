@@ -15,6 +15,9 @@ CREATE MACRO judge_version_of(version, settings) AS version || coalesce('+' || s
 -- The cap at which a reply was cut off. Format 1 didn't note it, but such a reply fills its cap.
 CREATE MACRO cut_at(outcome, cap, tokens) AS if(outcome = 'truncated', coalesce(cap, tokens), NULL);
 
+-- A passage's name on a rating sheet. The letter keeps a spreadsheet from taking it for a number.
+CREATE MACRO sheet_id(passage) AS 'p' || md5(passage)[:12];
+
 -- A call stored twice (a file copied, a batch collected on two machines) counts once.
 -- Doubles are rare, so they are found first and only they are sorted.
 DELETE FROM records WHERE rowid IN (
@@ -50,19 +53,20 @@ UPDATE records SET time = events.time FROM events WHERE events.run = records.run
 CREATE VIEW retractable AS
 WITH results AS NOT MATERIALIZED (
     SELECT rowid AS record, * FROM records
-    WHERE kind IN ('passage', 'verdict', 'control', 'rating', 'keep') AND NOT retracted
+    WHERE kind IN ('passage', 'verdict', 'control', 'rating', 'reading', 'keep') AND NOT retracted
 )
 SELECT
-    record, step, time, if(kind = 'rating', 'import', 'run') AS target, run AS name,
+    record, step, time, if(kind IN ('rating', 'reading'), 'import', 'run') AS target, run AS name,
     NULL AS version
 FROM results
 UNION ALL
-SELECT record, step, time, 'version', model, version FROM results WHERE kind <> 'keep'
+SELECT record, step, time, 'version', model, version FROM results
+WHERE kind NOT IN ('reading', 'keep')
 UNION ALL
 SELECT record, step, time, 'judge', model, judge_version_of(version, settings) FROM results
 WHERE kind IN ('verdict', 'control')
 UNION ALL
-SELECT record, step, time, 'judge', judge, NULL FROM results WHERE kind = 'rating';
+SELECT record, step, time, 'judge', judge, NULL FROM results WHERE kind IN ('rating', 'reading');
 
 -- A retraction withdraws what was written before it. One that names no version takes them all.
 UPDATE records SET retracted = true WHERE rowid IN (

@@ -7,6 +7,7 @@ from scenegrid.ledger.database import Row
 from scenegrid.ledger.read import Ledger
 from scenegrid.scoring.controls import Sitting, by_kind, changes_in, sittings_by_judge
 from scenegrid.scoring.grid import Audit, ControlFlag
+from scenegrid.scoring.readers import reader_audits
 from scenegrid.scoring.slopes import length_slope
 
 _SECTIONS = """
@@ -27,7 +28,7 @@ def audit_judges(ledger: Ledger) -> defaultdict[str, list[Audit]]:
     """By the track under which grid.json lists them."""
     parts = {name: ledger.grouped(f"FROM {name}", by="section_id") for name in _PARTS}
     unlevelled, judges = ledger.grouped("FROM unlevelled", by="section_id"), _judges(ledger)
-    audits = defaultdict(list)
+    audits, readers = defaultdict(list), reader_audits(ledger)
     for row in ledger.rows(_SECTIONS):
         section, track = row.pop("section_id"), row.pop("track")
         row |= {name: rows[section] for name, rows in parts.items()}
@@ -38,7 +39,7 @@ def audit_judges(ledger: Ledger) -> defaultdict[str, list[Audit]]:
             "unlevelled_axes": [axis["axis"] for axis in unlevelled[section]],
             "length_slope": length_slope(ledger, section),
         }
-        audits[track or MAIN_TRACK].append(Audit.model_validate(row))
+        audits[track or MAIN_TRACK].append(Audit.model_validate(row | readers[section]))
     return audits
 
 

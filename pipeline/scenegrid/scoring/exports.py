@@ -117,11 +117,11 @@ def grid_csv(grid: Grid) -> bytes:
     table = csv.writer(text)
     table.writerow([*Cell.model_fields, "simulated"])
     for cell in grid.cells:
-        table.writerow(map(_csv_value, [*cell.model_dump().values(), grid.simulated]))
+        table.writerow(map(csv_value, [*cell.model_dump().values(), grid.simulated]))
     return text.getvalue().encode()
 
 
-def _csv_value(value: object) -> object:
+def csv_value(value: object) -> object:
     if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
         return f"'{value}"
     return str(value).lower() if isinstance(value, bool) else value

@@ -176,7 +176,7 @@ class ReaderAgreement(Shape):
 
     axis: str
     judge: str | None
-    """None for the panel, and in `among_readers`."""
+    """As in JudgeAudit, for all its versions. None for the panel, and in `among_readers`."""
     pairs: int
     agreement: Figure
     """From 0 to 1, a tie counting half. Chance is 0.5."""

@@ -32,7 +32,7 @@ _EVENTS = """
         run IN (
             SELECT run FROM records
             WHERE outcome IN ('written', 'declined', 'valid')
-                OR kind IN ('version', 'import', 'retraction', 'keep')
+                OR kind IN ('version', 'retraction', 'keep') OR kind = 'import' AND source NOTNULL
         ) AS bears_on_the_grid
     FROM events ORDER BY event_id"""
 _LAST_RECORDED = """

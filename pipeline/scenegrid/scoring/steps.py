@@ -50,7 +50,7 @@ def _words(ledger: Ledger) -> None:
 
 
 def scored(ledger: Ledger) -> Ledger:
-    ledger.learn(*sql_steps(__package__, *_SQL), level, _student, _wording, _words)
+    ledger.learn(*sql_steps(__package__, *_SQL, "readers.sql"), level, _student, _wording, _words)
     return ledger
 
 
