@@ -6,7 +6,7 @@ from scenegrid import limits
 from scenegrid.definition import Definition
 from scenegrid.errors import UserError
 from scenegrid.ledger.events import Event
-from scenegrid.ledger.keys import named_keys
+from scenegrid.ledger.keys import edited_keys
 from scenegrid.ledger.records import Keep, Retraction, Target
 
 # The names that each kind of target can have, with the records that still stand under each.
@@ -33,9 +33,7 @@ def retract(event: Event, target: Target, name: str, version: str | None, reason
 
 def keep(event: Event, earlier: Definition, reason: str) -> None:
     """Raises UserError if the edits since `earlier` retire nothing."""
-    reason, ledger = _public(reason), event.read()
-    then, now = named_keys(ledger, earlier), named_keys(ledger, event.definition)
-    keys = {key: now[name] for name, key in then.items() if now.get(name, key) != key}
+    reason, keys = _public(reason), edited_keys(event.read(), earlier)
     if not keys:
         raise UserError(
             "No prompt, brief or rubric differs from the base, so there is nothing to keep. "

@@ -28,7 +28,18 @@ def rubric_keys(
     return keys
 
 
-def named_keys(ledger: "Ledger", definition: Definition) -> dict[object, str]:
+def edited_keys(ledger: "Ledger", earlier: Definition) -> dict[str, str]:
+    """Each key of an earlier definition that differs today, and what it has become."""
+    then, now = _named_keys(ledger, earlier), _named_keys(ledger, ledger.definition)
+    # A rubric that has gained an axis is matched without it, so that the axis is still filled in.
+    then |= {
+        (scene.name, frozenset(scene.rated_axes)): scene.rubric_key for scene in earlier.scenes
+    }
+    become = {key: now[name] for name, key in then.items() if name in now}
+    return {old: new for old, new in become.items() if old != new}
+
+
+def _named_keys(ledger: "Ledger", definition: Definition) -> dict[object, str]:
     """Every key of a definition, under a name that an edit of wording leaves the same."""
     keys: dict[object, str] = {
         (scene.name, axes): key
@@ -50,7 +61,7 @@ def apply_keeps(ledger: "Ledger") -> None:
         for pair in keep.keys.items() if keep.run in standing else ():
             group = set(pair).union(*(synonyms.get(key, ()) for key in pair))
             synonyms |= dict.fromkeys(group, group)
-    today = set(named_keys(ledger, ledger.definition).values())
+    today = set(_named_keys(ledger, ledger.definition).values())
     renamed = {old: key for key in sorted(today) for old in synonyms.get(key, set()) - today}
     ledger.put("renamed", "old VARCHAR, new VARCHAR", renamed.items())
     for column in ("prompt", "rubric", "passage", "settings"):

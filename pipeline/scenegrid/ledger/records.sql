@@ -28,7 +28,8 @@ DELETE FROM records WHERE rowid IN (
 );
 
 -- Each run, import, retraction and keep, in order. One that is dated after most of the next five
--- runs had a clock that was ahead, and is taken to have ended with the first of them.
+-- runs had a clock that was ahead, and is taken to have ended with the first of them. That can't
+-- be told of one that ran beside another, on a second copy of the ledger: it may just be later.
 CREATE TABLE events AS
 WITH spans AS (
     SELECT
@@ -39,8 +40,9 @@ WITH spans AS (
 )
 SELECT
     row_number() OVER (ORDER BY step, ended, run)::INTEGER AS event_id, run, kind, own,
+    step > 0 AND row_number() OVER (PARTITION BY step ORDER BY ended, run) > 1 AS ran_beside,
     coalesce(ended > quantile_disc(run_ended, 0.51) OVER next_five + INTERVAL 1 DAY, false)
-        AS was_ahead,
+        AND NOT ran_beside AS was_ahead,
     if(was_ahead, min(run_ended) OVER next_five, ended) AS time
 FROM spans
 WINDOW next_five AS (
@@ -68,11 +70,12 @@ WHERE kind IN ('verdict', 'control')
 UNION ALL
 SELECT record, step, time, 'judge', judge, NULL FROM results WHERE kind IN ('rating', 'reading');
 
--- A retraction withdraws what was written before it. One that names no version takes them all.
+-- A retraction withdraws an event, or what a model gave before it. Naming no version takes all.
 UPDATE records SET retracted = true WHERE rowid IN (
     SELECT record FROM retractable
     JOIN (FROM records WHERE kind = 'retraction') AS retractions USING (target, name)
-    WHERE (retractable.step, retractable.time) <= (retractions.step, retractions.time)
+    WHERE target IN ('run', 'import')
+        OR (retractable.step, retractable.time) <= (retractions.step, retractions.time)
         AND (retractions.version IS NULL OR retractions.version = retractable.version)
 );
 

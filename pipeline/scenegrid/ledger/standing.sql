@@ -78,11 +78,31 @@ SELECT
 FROM records JOIN scenes USING (prompt) JOIN roster USING (model)
 WHERE kind = 'passage' AND NOT retracted AND writes AND coalesce(settings, '') = writer_settings;
 
+-- makes: stripped, outdated_declines
+-- reads: drafts, verdicts, records, rubrics
+-- Private passages that an edit or a retraction has stripped of their verdicts. They are drawn
+-- again if their text is gone, and the declines beside them must be too, or declines would pile up.
+CREATE TABLE stripped AS
+SELECT passage, model, version, track, run, passage IN (
+    SELECT passage FROM records WHERE outcome = 'valid' AND retracted
+) AS by_retraction
+FROM drafts ANTI JOIN verdicts USING (passage)
+WHERE private AND passage IN (SELECT passage FROM records WHERE outcome = 'valid');
+
+-- Format 1 didn't note the rubric under which a passage was drawn, so there its run must tell.
+CREATE TABLE outdated_declines AS
+SELECT call FROM drafts
+WHERE private AND outcome = 'declined' AND (
+    rubric NOT IN (SELECT rubric FROM rubrics) OR EXISTS (
+        FROM stripped WHERE (stripped.model, stripped.run) = (drafts.model, drafts.run)
+            AND (by_retraction OR drafts.rubric IS NULL)
+    )
+);
+
 -- makes: passages
--- reads: drafts, verdicts
+-- reads: drafts, verdicts, outdated_declines
 -- One passage for each version, beat and round. Of several (two runs merged, or a private passage
--- drafted again once its text was gone), it is the first that was rated, or else the newest.
--- A decline needs no rating, unless a later run has drawn it again.
+-- drawn again), it is the first that is complete, or else the newest.
 CREATE TABLE passages AS
 SELECT *, passage IN (SELECT passage FROM verdicts) AS rated
 FROM drafts WHERE outcome IN ('written', 'declined');
@@ -91,8 +111,7 @@ DELETE FROM passages WHERE rowid IN (
     WITH doubled AS (
         SELECT
             rowid, *,
-            rated OR outcome = 'declined'
-                AND step = max(step) OVER (PARTITION BY model, version, prompt, round) AS complete
+            rated OR outcome = 'declined' AND call NOT IN (FROM outdated_declines) AS complete
         FROM passages SEMI JOIN (
             SELECT model, version, prompt, round FROM passages GROUP BY ALL HAVING count(*) > 1
         ) USING (model, version, prompt, round)

@@ -11,19 +11,14 @@ SELECT passages.*, passage IN (SELECT passage FROM lost_texts) AS lost
 FROM passages SEMI JOIN serving_versions USING (model, version) SEMI JOIN in_hand USING (prompt, round);
 
 -- makes: redraws
--- reads: standing, drafts, records, rubrics, verdicts, lost_texts
--- A passage that can no longer be rated is drawn again. Where an edit caused that, so are the
--- writer's declines from before it, or each edit would leave more declines than the last.
+-- reads: standing, failed_judgements, stripped, lost_texts, outdated_declines
+-- A passage that can no longer be rated is drawn again, unless a judge has had its last word on it.
 CREATE TABLE redraws AS
-WITH forced_by_an_edit AS (
-    FROM drafts SEMI JOIN lost_texts USING (passage) ANTI JOIN verdicts USING (passage)
-    WHERE passage IN (SELECT passage FROM records WHERE outcome = 'valid' AND NOT retracted)
-)
-SELECT passage FROM standing WHERE lost AND NOT rated
+SELECT passage FROM standing ANTI JOIN (FROM failed_judgements WHERE final) USING (passage)
+WHERE lost AND NOT rated
 UNION ALL
-SELECT passage FROM standing
-SEMI JOIN forced_by_an_edit USING (model, version, track) ANTI JOIN rubrics USING (rubric)
-WHERE private AND outcome = 'declined';
+SELECT passage FROM standing SEMI JOIN outdated_declines USING (call)
+SEMI JOIN (FROM stripped SEMI JOIN lost_texts USING (passage)) USING (model, version, track);
 
 -- makes: missing_drafts
 -- reads: commissions, serving_versions, scenes, in_hand, standing, redraws, drafts
@@ -46,8 +41,9 @@ WHERE (passage IS NULL OR passage IN (SELECT passage FROM redraws))
 
 -- makes: missing_verdicts
 -- reads: standing, panels, serving_versions, records, events, verdicts, failed_judgements, control_results
--- A judge's version rates each passage that was first rated in its own time. Of those from before,
--- it rates one draft of every beat by every writer: the bridge. A new axis is filled in that way.
+-- A judge's version rates each passage that was first rated in its own time, and is short of its
+-- panel. Of the rest, it rates one draft of every beat by every writer: the bridge. A new axis is
+-- filled in that way.
 CREATE TABLE missing_verdicts AS
 WITH serving AS (
     SELECT
@@ -56,12 +52,13 @@ WITH serving AS (
     WHERE records.kind IN ('verdict', 'control') AND NOT retracted GROUP BY ALL
 ),
 first_rated AS (
-    SELECT passage, min(event_id) AS first_rated FROM verdicts JOIN events USING (run) GROUP BY ALL
+    SELECT passage, min(event_id) AS first_rated, count(DISTINCT judge) AS judges
+    FROM verdicts JOIN events USING (run) GROUP BY ALL
 ),
 seats AS (
     SELECT
         passage, standing.model, track, prompt, round, lost, panels.judge, serving_versions.judge_version,
-        (first_rated IS NULL OR coalesce(since <= first_rated, false))
+        (first_rated IS NULL OR coalesce(since <= first_rated AND judges < panel, false))
             AND given.passage IS NULL AS in_its_time,
         coalesce(list_contains(given.versions, serving_versions.judge_version), false) AS bridged
     FROM standing

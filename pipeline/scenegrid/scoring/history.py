@@ -4,6 +4,7 @@ An event ends by recording the grid. One that didn't (a killed run, or any in fo
 again from the records that it left, and the next event records that.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ _VISIBLE = 0.05
 
 _EVENTS = """
     SELECT
-        event_id, run, kind, date_trunc('second', time) AS time,
+        event_id, run, kind, ran_beside, date_trunc('second', time) AS time,
         run IN (
             SELECT run FROM records
             WHERE outcome IN ('written', 'declined', 'valid')
@@ -82,22 +83,23 @@ def record_history(event: Event) -> Ledger | None:
 
 def grid_states(ledger: Ledger) -> list[State]:
     """Oldest first, and ending with today's grid."""
-    parts: dict[tuple[str, bool], dict[str, list[ShownGrid]]] = {}
+    parts: defaultdict[tuple[str, bool], dict[str, list[ShownCell]]] = defaultdict(dict)
     for record in ledger.whole_records(ShownGrid):
-        parts.setdefault((record.event, record.edited), {}).setdefault(record.run, []).append(
-            record
-        )
-    states, events = [], ledger.rows(_EVENTS)
+        parts[record.event, record.edited].setdefault(record.run, []).extend(record.cells)
+    states: list[State] = []
+    events = ledger.rows(_EVENTS)
     for event in events:
         for edited in (True, False):
             # Two runs that were merged may each have recorded an earlier event.
             if by_run := parts.get((event["run"], edited)):
-                cells = [cell for record in by_run[min(by_run)] for cell in record.cells]
+                # One that ran beside another saw only part of the ledger. The next tells its news.
+                cells = states[-1].cells if event["ran_beside"] and states else by_run[min(by_run)]
                 states.append(_state(event, cells, edited))
     states += _unrecorded(ledger)
     if states and Comparison(states[-1].cells, today := shown_cells(ledger)).moves:
-        # No event has followed the edit yet, and a build has no clock.
-        states.append(State(f"{events[-1]['run']}-since", "edit", events[-1]["time"], today))
+        # No event has followed the edit or the merge yet, and a build has no clock.
+        kind = "edit" if _last_recorded(ledger)[1] else "run"
+        states.append(State(f"{events[-1]['run']}-since", kind, events[-1]["time"], today))
     return states
 
 
@@ -161,18 +163,25 @@ def _described(comparison: Comparison, aliases: list[Row]) -> Row:
     }
 
 
+def _last_recorded(ledger: Ledger) -> tuple[int, bool]:
+    """The last event whose grid is recorded, and whether the definition has changed since."""
+    for row in ledger.rows(_LAST_RECORDED):
+        return row["event_id"], row["definition"] != _key(ledger.definition)
+    return 0, False
+
+
 def _unrecorded(ledger: Ledger) -> Iterator[State]:
-    last = next(iter(ledger.rows(_LAST_RECORDED)), None)
-    events = ledger.rows(_EVENTS)
-    since = events[last["event_id"] if last else 0 :]
+    last, edited = _last_recorded(ledger)
+    since = ledger.rows(_EVENTS)[last:]
     bearing = [event for event in since if event["bears_on_the_grid"]]
 
     def cells_after(event_id: int) -> list[ShownCell]:
         is_latest = not bearing or event_id >= bearing[-1]["event_id"]
         return shown_cells(scored(ledger if is_latest else ledger.as_it_was(event_id)))
 
-    if last and since and last["definition"] != _key(ledger.definition):
-        yield _state(since[0], cells_after(last["event_id"]), edited=True)
+    if edited and since:
+        # What a keep saves from the edits before it was never lost.
+        yield _state(since[0], cells_after(last + (since[0]["kind"] == "keep")), edited=True)
     for event in bearing:
         if event in bearing[-_MOST_LISTED - 1 :] or event["kind"] != "run":
             yield _state(event, cells_after(event["event_id"]), edited=False)

@@ -96,7 +96,8 @@ FROM (
 -- reads: verdicts, all_passages, judges, imported, writers, events
 -- One judge's view of one passage. It doesn't count if it is by the writer's own provider, or by a
 -- judge that fails its controls where one that passes has spoken. What a trial buys on the passages
--- beneath it is `bridging`, which places the trial and moves nobody else.
+-- beneath it is `bridging`, which places the trial and moves nobody else. One that two imports
+-- hold, or that a new axis had given again, is `repeated`.
 CREATE TABLE ratings AS
 WITH ours AS (
     SELECT
@@ -112,18 +113,26 @@ SELECT
     * EXCLUDE (passes),
     passes IS false AND passage_id IN (
         SELECT passage_id FROM ours WHERE passes AND NOT own_provider
-    ) AS set_aside
+    ) AS set_aside,
+    false AS repeated
 FROM ours
 UNION ALL BY NAME
 SELECT
     passage_id, writers.section_id, judge_id, record, event_id, imported.time, 'written' AS attempt,
     imported.judge_provider = imported.provider OR judges.judge_provider = writers.provider
         AS own_provider,
-    false AS bridging, false AS set_aside
+    false AS bridging, false AS set_aside, false AS repeated
 FROM imported
 JOIN writers USING (source, model, version)
 JOIN all_passages USING (writer_id, beat, draft)
 JOIN judges ON (judges.section_id, judges.judge) = (writers.section_id, imported.judge);
+
+UPDATE ratings SET repeated = true WHERE rowid IN (
+    SELECT rowid FROM ratings
+    SEMI JOIN (SELECT passage_id, judge_id FROM ratings GROUP BY ALL HAVING count(*) > 1)
+        USING (passage_id, judge_id)
+    QUALIFY row_number() OVER (PARTITION BY passage_id, judge_id ORDER BY event_id, time) > 1
+);
 
 -- makes: rated_passages
 -- reads: all_passages, ratings, judgements
@@ -134,7 +143,7 @@ WITH votes AS (
     SELECT
         passage_id, count(*) AS verdicts, max(time) AS rated,
         count_if(attempt = 'declined') AS declined, count_if(attempt = 'softened') AS softened
-    FROM ratings WHERE NOT (own_provider OR set_aside OR bridging) GROUP BY passage_id
+    FROM ratings WHERE NOT (own_provider OR set_aside OR bridging OR repeated) GROUP BY passage_id
 ),
 -- A signalled decline needs no judge. Were all of them counted while the passages beside them
 -- still waited for theirs (after the rubric is edited, say), they would sink the figure. So they
@@ -189,11 +198,9 @@ SELECT
     axis_id, unnest(repeat([0], panel)) AS score
 FROM rated_passages JOIN axes ON axis = lead WHERE attempt = 'declined';
 
--- An observation counts once, though two imports hold it or a new axis had it given again.
+-- An observation counts once.
 DELETE FROM observations WHERE rowid IN (
-    SELECT rowid FROM observations
-    SEMI JOIN (SELECT passage_id, judge_id FROM ratings GROUP BY ALL HAVING count(*) > 1)
-        USING (passage_id, judge_id)
+    SELECT rowid FROM observations SEMI JOIN (FROM ratings WHERE repeated) USING (passage_id, judge_id)
     QUALIFY row_number() OVER (
         PARTITION BY passage_id, judge_id, axis_id ORDER BY event_id, time, score
     ) > 1
