@@ -1,116 +1,109 @@
 """Each judge's leniency, and how much the choice of judges leaves uncertain."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from statistics import fmean, pvariance
+from statistics import fmean
 
 import numpy as np
 
 from scenegrid.ledger.database import step
 from scenegrid.ledger.read import Ledger
-from scenegrid.scoring.leniency import Fit, Floats, Ids, Ratings, numbered
+from scenegrid.scoring.least_squares import Floats, Ids, means_by, numbered
+from scenegrid.scoring.leniency import Fit, Ratings, Taste
 
 # In a fixed order, since sums of floats depend on it.
 _RATINGS = """
-    SELECT
-        passage_id, judge_id, writer_id, beat_id, score::DOUBLE, axis_id, variant, bridging
+    SELECT passage_id, judge_id, writer_id, beat_id, score::DOUBLE, axis_id, variant, bridging
     FROM observations
     JOIN (SELECT *, dense_rank() OVER (ORDER BY beat)::INTEGER AS beat_id FROM all_passages)
         USING (passage_id)
     WHERE judge_id IS NOT NULL AND observations.section_id = ?
     ORDER BY axis_id, passage_id, judge_id"""
+_MAKERS = (
+    "SELECT dense_rank() OVER (ORDER BY judge_provider) AS maker FROM judges ORDER BY judge_id"
+)
 
 
-@dataclass(frozen=True)
 class _Levels:
-    """The fits of one section's axes, and every leniency that follows from them."""
+    """The fits of one section's axes. `makers` holds each judge's provider, by the judge's id."""
 
-    fits: dict[int, Fit]
-    leniencies: dict[int, dict[int, float]]
-    """By axis and judge. A judge left outside a fit takes its mean on the axes where it is in."""
-    borrowing_variance: float
-
-    @classmethod
-    def of(cls, ratings: dict[int, Ratings]) -> "_Levels":
-        fits = {axis: fit for axis, rated in ratings.items() if (fit := Fit.of(rated))}
-        by_judge: defaultdict[int, dict[int, float]] = defaultdict(dict)
-        for axis, fit in fits.items():
-            for judge, leniency in zip(fit.judges.tolist(), fit.leniency.tolist(), strict=True):
-                by_judge[judge][axis] = leniency
-        leniencies = {
-            axis: {
-                judge: own[axis] if axis in own else fmean(own.values())
-                for judge in np.unique(rated.judge).tolist()
-                if (own := by_judge.get(judge))
-            }
-            for axis, rated in ratings.items()
-        }
-        borrowed = sum(map(len, leniencies.values())) > sum(map(len, by_judge.values()))
-        spreads = [pvariance(own.values()) for own in by_judge.values()] if borrowed else [0]
-        return cls(fits, leniencies, fmean(spreads))
+    def __init__(self, ratings: dict[int, Ratings], makers: Ids) -> None:
+        self._makers = makers
+        self._fits = {axis: fit for axis, rated in ratings.items() if (fit := Fit.of(rated))}
+        own = np.full((max(ratings) + 1, len(makers)), np.nan)
+        for axis, fit in self._fits.items():
+            own[axis, fit.judges] = fit.leniency
+        self._is_borrowed, fitted = np.isnan(own), np.ma.masked_invalid(own)
+        self._borrowing_variance = fitted.var(axis=0).mean() or 0
+        self.leniency = np.where(self._is_borrowed, fitted.mean(axis=0).filled(np.nan), own)
+        """By axis and judge. One left outside a fit takes its mean on the axes where it is in."""
 
     def variances(self, axis: int, ratings: Ratings) -> tuple[Ids, Floats]:
         """The writers, and a matrix of variances: of figures on its diagonal, of gaps off it."""
-        ratings = ratings.where(np.isin(ratings.judge, list(self.leniencies[axis])))
+        ratings = ratings.where(np.isfinite(self.leniency[axis, ratings.judge]))
         if not len(ratings.score):
             return ratings.writer, np.zeros((0, 0))
-        writers, writer = np.unique(ratings.writer, return_inverse=True)
-        judges, judge = np.unique(ratings.judge, return_inverse=True)
-        passage = numbered(ratings.passage)
-        weights = np.zeros((len(writers), len(judges)))
-        np.add.at(weights, (writer, judge), 1 / np.bincount(passage)[passage])
+        writer, passage = numbered(ratings.writer), numbered(ratings.passage)
+        weights = np.zeros((writer.max() + 1, len(self._makers)))
+        np.add.at(weights, (writer, ratings.judge), 1 / np.bincount(passage)[passage])
         weights /= weights.sum(axis=1, keepdims=True)
-        fit = self.fits.get(axis)
-        fitted = np.isin(judges, fit.judges if fit else [])
-        covariance = self.borrowing_variance * weights[:, ~fitted] @ weights[:, ~fitted].T
-        if fit:
-            # With k equal judges on a panel of J, the sum of squares is 1/k - 1/J.
-            unmet = weights - np.bincount(judge) / len(judge)
-            covariance += fit.covariance(weights[:, fitted])
-            covariance += np.diag(fit.taste * (unmet**2).sum(axis=1))
+        borrowed = weights * self._is_borrowed[axis]
+        covariance = self._borrowing_variance * borrowed @ borrowed.T
+        taste = Taste(fmean(fit.taste.usual for fit in self._fits.values()))
+        if fit := self._fits.get(axis):
+            covariance += fit.covariance(weights[:, fit.judges])
+            weights[:, fit.judges] -= fit.shares
+            taste = fit.taste
+        # For k equal judges on a panel of J, these squares add up to 1/k - 1/J. One maker's judges
+        # may share their taste, and then a further version brings no further opinion.
+        by_maker = np.array([np.bincount(self._makers, row) for row in weights])
+        unlike_the_panel = np.maximum((weights**2).sum(axis=1), (by_maker**2).sum(axis=1))
+        levels = means_by(writer, ratings.score - self.leniency[axis, ratings.judge])
+        covariance += np.diag(taste.at(levels) * unlike_the_panel)
         own = covariance.diagonal()
-        return writers, np.maximum(own[:, None] + own - 2 * covariance + np.diag(own), 0)
+        variances = np.maximum(own[:, None] + own - 2 * covariance + np.diag(own), 0)
+        return np.flatnonzero(np.bincount(ratings.writer)), variances
 
 
-@step(makes="leniencies, levelling_errors", reads="observations, all_passages, axes")
+@step(makes="leniencies, levelling_errors", reads="observations, all_passages, axes, judges")
 def level(ledger: Ledger) -> None:
     """Ordinary rows are levelled by themselves, so that no variant moves them."""
-    ledger.execute("""
-        CREATE TABLE levelling_errors (
-            axis_id SMALLINT, writer_id INTEGER, other_id INTEGER, variance DOUBLE)""")
     craft = {row["axis_id"] for row in ledger.rows("FROM axes WHERE craft")}
-    leniencies, errors = [], []
-    for section in ledger.rows("SELECT DISTINCT section_id FROM all_passages ORDER BY ALL"):
+    makers = np.array([0, *(row["maker"] for row in ledger.rows(_MAKERS))])
+    leniencies, errors = [], [np.zeros((4, 0))]
+    sections = "SELECT DISTINCT section_id FROM observations WHERE judge_id IS NOT NULL ORDER BY 1"
+    for section in ledger.rows(sections):
         columns = ledger.execute(_RATINGS, section["section_id"]).fetchnumpy()
         *rated, axes, variant, bridging = map(np.asarray, columns.values())
-        ratings, numbers = Ratings(*rated), np.unique(axes).tolist()
-        ordinary = {a: ratings.where((axes == a) & ~variant & ~bridging) for a in numbers}
-        levels = _Levels.of(ordinary)
+        ratings, numbers = Ratings(*rated), np.flatnonzero(np.bincount(axes)).tolist()
+        ordinary = {axis: ratings.where((axes == axis) & ~variant & ~bridging) for axis in numbers}
+        levels = wider = _Levels(ordinary, makers)
+        if np.isnan(levels.leniency[axes[variant], ratings.judge[variant]]).any():
+            wider = _Levels({axis: ratings.where(axes == axis) for axis in numbers}, makers)
         for axis in numbers:
-            leniencies += [(j, axis, x, False) for j, x in levels.leniencies[axis].items()]
+            known, more = levels.leniency[axis], wider.leniency[axis]
+            shift = np.ma.masked_invalid(known - more).mean() or 0
+            leniency = np.where(np.isnan(known), more + shift, known)
+            for_all = np.isfinite(known) & np.isin(np.arange(len(makers)), ordinary[axis].judge)
+            needed = np.flatnonzero(np.bincount(ratings.judge[axes == axis]))
+            leniencies += [
+                (judge, axis, f"{leniency[judge]:.9f}", not for_all[judge])
+                for judge in needed[np.isfinite(leniency[needed])].tolist()
+            ]
             writers, variances = levels.variances(axis, ordinary[axis])
             wanted = np.eye(len(writers), dtype=bool) | (axis in craft)
             errors.append(_rows(axis, writers, variances, wanted))
-        if variant.any():
-            everyone = {axis: ratings.where(axes == axis) for axis in numbers}
-            wider = _Levels.of(everyone)
-            for axis in numbers:
-                known, more = levels.leniencies[axis], wider.leniencies[axis]
-                shift = fmean([known[j] - more[j] for j in known if j in more] or [0])
-                leniencies += [
-                    (j, axis, x + shift, True) for j, x in more.items() if j not in known
-                ]
-                writers, variances = wider.variances(axis, everyone[axis])
+            if variant.any():
+                writers, variances = wider.variances(
+                    axis, ratings.where((axes == axis) & ~bridging)
+                )
                 is_variant = np.isin(writers, ratings.writer[variant])
                 errors.append(_rows(axis, writers, variances, is_variant[:, None] | is_variant))
-    ledger.put(
-        "leniencies",
-        "judge_id INTEGER, axis_id SMALLINT, leniency DECIMAL(15,9), for_variants BOOLEAN",
-        ((judge, axis, f"{value:.9f}", flag) for judge, axis, value, flag in leniencies),
-    )
-    if errors:
-        ledger.connection.register("error_rows", np.concatenate(errors, axis=1))
-        ledger.execute("INSERT INTO levelling_errors FROM error_rows; DROP VIEW error_rows")
+    shape = "judge_id INTEGER, axis_id SMALLINT, leniency DECIMAL(15,9), for_variants BOOLEAN"
+    ledger.put("leniencies", shape, leniencies)
+    ledger.connection.register("error_rows", np.concatenate(errors, axis=1))
+    ledger.execute("""
+        CREATE TABLE levelling_errors (
+            axis_id SMALLINT, writer_id INTEGER, other_id INTEGER, variance DOUBLE);
+        INSERT INTO levelling_errors FROM error_rows; DROP VIEW error_rows""")
 
 
 def _rows(axis: int, writers: Ids, variances: Floats, wanted: np.ndarray) -> Floats:
