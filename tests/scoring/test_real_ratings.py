@@ -6,6 +6,7 @@ from statistics import fmean
 import pytest
 
 from bench import Bench, outside_data
+from scenegrid.scoring.steps import scored_ledger
 
 FOLDER = "japanese-rp-bench"
 AXES = {
@@ -22,14 +23,18 @@ def rows(name):
         return list(csv.DictReader(file))
 
 
-@pytest.fixture(scope="module")
-def grid(tmp_path_factory):
-    bench = Bench(tmp_path_factory.mktemp("real"))
+def imported(root, path):
+    bench = Bench(root)
     mapping = [word for pair in AXES.items() for word in ("--axis", "=".join(pair))]
     source = ["--source", "Japanese-RP-Bench", "--scale", "1:5"]
-    result = bench.command("import", outside_data(FOLDER) / "scores.csv", *source, *mapping)
+    result = bench.command("import", path, *source, *mapping)
     assert result.exit_code == 0, result.output
-    return bench.grid()
+    return bench
+
+
+@pytest.fixture(scope="module")
+def grid(tmp_path_factory):
+    return imported(tmp_path_factory.mktemp("real"), outside_data(FOLDER) / "scores.csv").grid()
 
 
 def test_every_expected_cell(grid):
@@ -49,6 +54,30 @@ def test_every_expected_cell(grid):
             assert cell["rank_best"] <= best and cell["rank_worst"] >= worst, cell
             ours, theirs = ours + cell["rank_best"] - 1, theirs + best - 1
     assert ours > 0.85 * theirs, (ours, theirs)
+
+
+def test_the_same_passages_under_each_judges_provider_are_never_ranked_apart(tmp_path):
+    ratings = [row for row in rows("scores.csv") if row["axis"] in AXES]
+    providers = sorted({row["judge_provider"] for row in ratings})
+    with (tmp_path / "twins.csv").open("w", encoding="utf-8", newline="") as file:
+        table = csv.DictWriter(file, ratings[0])
+        table.writeheader()
+        table.writerows(
+            row | {"writer": f"{row['writer']} by {provider}", "writer_provider": provider}
+            for row in ratings
+            if row["writer_provider"] not in providers
+            for provider in providers
+        )
+    ledger = scored_ledger(imported(tmp_path / "twins", tmp_path / "twins.csv").project)
+    names = {
+        row["writer_id"]: row["model"].partition(" by ")[0] for row in ledger.rows("FROM writers")
+    }
+    claims = [
+        (names[row["writer_id"]], names[row["other_id"]]) for row in ledger.rows("FROM ahead")
+    ]
+    assert ledger.value("SELECT count(*) FROM ranks") == 20 * 3 * 4
+    assert len(claims) > 1000
+    assert [one for one, other in claims if one == other] == []
 
 
 def test_published_means_of_writers_whose_maker_has_no_judge(grid):

@@ -1,0 +1,246 @@
+"""Every figure of a grid, from its export alone, as docs/statistics.md words it.
+
+It shares no code with the package, and reads neither the `levelled` nor the `leniency` column.
+"""
+
+from collections import defaultdict
+from itertools import permutations
+from statistics import fmean, pvariance, variance
+
+import duckdb
+import numpy as np
+from pytest import approx
+from scipy.stats import t
+
+
+def assert_recomputable(bench, grid, folder):
+    """Gives the number of cells and of leniencies that were checked."""
+    checked = 0
+    for part in (grid, *grid.get("tracks", [])):
+        path = folder / "observations.parquet"
+        result = bench("export", path, *(["--track", part["id"]] if "id" in part else []))
+        assert result.exit_code == 0, result.output
+        table = duckdb.read_parquet(str(path)).project("* EXCLUDE (levelled, leniency, date)")
+        rows = [dict(zip(table.columns, row, strict=True)) for row in table.fetchall()]
+        cells, leniencies = {}, {}
+        for source, section in grouped(rows, "source").items():
+            found, fitted = recompute(section)
+            cells |= {(source, *name): cell for name, cell in found.items()}
+            leniencies |= {(source, *name): value for name, value in fitted.items()}
+        shown = {(c["source"], c["model"], c["axis"]): c for c in part["cells"] + part["variants"]}
+        assert shown.keys() == cells.keys()
+        for name, cell in cells.items():
+            assert {field: shown[name][field] for field in cell} == approx(cell, abs=1e-4), name
+        assert leniencies == approx(_leniencies_in(part), abs=1e-4)
+        checked += len(cells) + len(leniencies)
+    return checked
+
+
+def _leniencies_in(part):
+    return {
+        (audit["source"], axis, (judge["judge"], judge["version"] or None)): leniency
+        for audit in part["audits"]
+        for judge in audit["judges"]
+        for axis, leniency in judge["leniency_by_axis"].items()
+    }
+
+
+def grouped(rows, *columns):
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[columns[0]] if len(columns) == 1 else tuple(row[c] for c in columns)].append(row)
+    return groups
+
+
+def beat_figures(rows, column):
+    rows = [row for row in rows if row[column] is not None]
+    return {
+        beat: fmean(fmean(r[column] for r in one) for one in grouped(drafts, "draft").values())
+        for beat, drafts in grouped(rows, "beat").items()
+    }
+
+
+def margin(values, widening=0):
+    if len(values) < 3:
+        return None
+    return t.ppf(0.975, len(values) - 1) * (variance(values) / len(values) + widening) ** 0.5
+
+
+def clip(figure):
+    return min(max(figure, 0), 100)
+
+
+class Fit:
+    """Of one axis, among the largest group of judges. `judges` is empty if it is too small."""
+
+    def __init__(self, ratings):
+        groups = []
+        for panel in grouped(ratings, "passage").values():
+            joined = {row["rater"] for row in panel}
+            joined = joined.union(*(group for group in groups if group & joined))
+            groups = [joined, *(group for group in groups if not group & joined)]
+        inside = max(([r for r in ratings if r["rater"] in g] for g in groups), key=len, default=[])
+        self.judges = list(grouped(inside, "rater")) if 3 * len(inside) > 2 * len(ratings) else []
+        self.leniency, self.shares = {}, {}
+        if self.judges:
+            self._fit([row | {"at": place} for place, row in enumerate(inside)])
+
+    def _fit(self, rows):
+        design = np.array(
+            [[row["rater"] == j for j in self.judges] + [row["score"]] for row in rows]
+        )
+        shares, panels = design[:, :-1].mean(axis=0), grouped(rows, "passage").values()
+        for panel in panels:
+            design[[row["at"] for row in panel]] -= design[[row["at"] for row in panel]].mean(
+                axis=0
+            )
+        # Each leniency is a weighted sum of the ratings, and these are the weights.
+        self.pulls = np.linalg.pinv(design[:, :-1], rtol=1e-9)
+        self.pulls -= shares @ self.pulls
+        leniency = self.pulls @ design[:, -1]
+        self.leniency, self.shares = (
+            dict(zip(self.judges, x, strict=True)) for x in (leniency, shares)
+        )
+        residuals = design[:, -1] - design[:, :-1] @ leniency
+        spare = len(rows) - len(panels) - len(self.judges) + 1
+        noise = residuals @ residuals / spare if spare else pvariance(r["score"] for r in rows)
+        for row in rows:
+            row["level"] = row["score"] - self.leniency[row["rater"]]
+        self._find_taste(
+            row | {"residual": residuals[row["at"]] * (len(panel) / (len(panel) - 1)) ** 0.5}
+            for panel in panels
+            for row in panel
+            if len(panel) > 1 and spare
+        )
+        self.covariance = noise * self.pulls @ self.pulls.T
+        for own in grouped(rows, "writer").values():
+            taste = self.taste(fmean(row["level"] for row in own))
+            for seat in grouped(own, "rater").values():
+                pull = self.pulls[:, [row["at"] for row in seat]].sum(axis=1)
+                self.covariance += taste * np.outer(pull, pull)
+
+    def _find_taste(self, rows):
+        rows, levels, products = list(rows), [], []
+        seats = grouped(rows, "writer", "rater")
+        level = {w: fmean(r["level"] for r in own) for w, own in grouped(rows, "writer").items()}
+        for (writer, _), seat in seats.items():
+            means = [fmean(r["residual"] for r in one) for one in grouped(seat, "beat").values()]
+            products += [one * other for one, other in permutations(means, 2)]
+            levels += [level[writer]] * (len(products) - len(levels))
+        free = len(seats) - len(level)
+        left = free - len(grouped(rows, "rater")) + 1
+        self.usual = growth = middle = usual_distance = 0
+        if products and left > 0:
+            products, middle = np.array(products) * free / left, fmean(r["level"] for r in rows)
+            distances = (np.array(levels) - middle) ** 2
+            self.usual, usual_distance = max(products.mean(), 0), distances.mean()
+            growth = max(np.polyfit(distances, products, 1)[0], 0) if distances.var() > 1e-6 else 0
+        self.taste = lambda x: self.usual + growth * max((x - middle) ** 2 - usual_distance, 0)
+
+
+def recompute(rows):
+    """One section's cells, by writer and axis, and its leniencies, by axis and judge."""
+    for row in rows:
+        row["passage"] = row["writer"], row["beat"], row["draft"]
+        row["rater"] = None if row["declined"] else (row["judge"], row["judge_version"])
+    ordinary = [row for row in rows if row["rater"] and not row["variant"]]
+    fits = {axis: Fit(ratings) for axis, ratings in grouped(ordinary, "axis").items()}
+    fitted = defaultdict(dict)
+    for axis, fit in fits.items():
+        for judge, leniency in fit.leniency.items():
+            fitted[judge][axis] = leniency
+    leniencies = {}
+    for row in rows:
+        row["level"] = 0 if row["declined"] else None
+        if own := fitted.get(row["rater"]):
+            leniency = own.get(row["axis"], fmean(own.values()))
+            row["level"] = row["score"] - leniency
+            leniencies |= {} if row["variant"] else {(row["axis"], row["rater"]): leniency}
+    borrowing = fmean([pvariance(own.values()) for own in fitted.values()] or [0])
+    usual_taste = fmean([fit.usual for fit in fits.values() if fit.judges] or [0])
+    makers = {row["rater"]: row["judge_provider"] for row in rows}
+
+    def widening(fit, *cells):
+        """Of one cell's figure, or of the gap between two."""
+        total, gap = 0, defaultdict(float)
+        for sign, cell in zip((1, -1), cells, strict=False):
+            ratings = [row for row in cell if row["rater"] and row["level"] is not None]
+            passages = grouped(ratings, "passage").values()
+            by_judge, by_maker = defaultdict(float), defaultdict(float)
+            for panel in passages:
+                for row in panel:
+                    by_judge[row["rater"]] += 1 / len(panel) / len(passages)
+                    gap[row["rater"]] += sign / len(panel) / len(passages)
+            for judge in {*by_judge, *fit.shares}:
+                by_judge[judge] -= fit.shares.get(judge, 0)
+                by_maker[makers[judge]] += by_judge[judge]
+            if ratings:
+                taste = fit.taste(fmean(r["level"] for r in ratings)) if fit.judges else usual_taste
+                total += taste * max(sum(x**2 for x in by.values()) for by in (by_judge, by_maker))
+        if fit.judges:
+            weights = np.array([gap[judge] for judge in fit.judges])
+            total += weights @ fit.covariance @ weights
+        return total + borrowing * sum(x**2 for judge, x in gap.items() if judge not in fit.judges)
+
+    cells = {}
+    for axis, on_axis in grouped(rows, "axis").items():
+        fit, writers = fits.get(axis) or Fit([]), grouped(on_axis, "writer")
+        found = {writer: _cell(own, widening(fit, own)) for writer, own in writers.items()}
+        rivals = [writer for writer, own in writers.items() if not own[0]["variant"]]
+        most = max((found[writer]["beats"] for writer in rivals), default=0)
+        for writer, cell in found.items():
+            beats = len(beat_figures(writers[writer], "level"))
+            cell["sound"] = cell["levelled"] is not None and not cell["provisional"]
+            cell["sound"] &= beats >= 3 and 2 * beats >= most
+        ranked = [w for w in writers if found[w]["sound"] and on_axis[0]["family"] == "craft"]
+        rivals = [writer for writer in rivals if writer in ranked]
+        ahead = {
+            (a, b)
+            for a, b in permutations(ranked, 2)
+            if found[a]["levelled"] > found[b]["levelled"] + 1e-6
+            and _is_ahead(writers[a], writers[b], widening(fit, writers[a], writers[b]))
+        }
+        for writer in ranked if rivals else []:
+            others = [other for other in rivals if other != writer]
+            found[writer]["rank_best"] = 1 + sum((other, writer) in ahead for other in others)
+            found[writer]["rank_worst"] = 1 + sum((writer, other) not in ahead for other in others)
+        cells |= {(writer, axis): cell for writer, cell in found.items()}
+    return cells, leniencies
+
+
+def _cell(rows, widening):
+    prior, baseline, passages = rows[0]["prior"], rows[0]["baseline"], grouped(rows, "passage")
+    cell = {"n": len(rows), "passages": len(passages), "beats": len(grouped(rows, "beat"))}
+    cell["provisional"] = len(rows) < rows[0]["provisional_under"] or len(passages) == 1
+    cell["mean"] = fmean(beat_figures(rows, "score").values())
+    for column, name, prefix, extra in [
+        ("score", "score", "", 0),
+        ("level", "levelled", "levelled_", widening),
+    ]:
+        cell |= dict.fromkeys([name, f"{prefix}low", f"{prefix}high", "rank_best", "rank_worst"])
+        counted = [row for row in rows if row[column] is not None]
+        if any(row["rater"] for row in counted) or not any(row["rater"] for row in rows):
+            figures = list(beat_figures(rows, column).values())
+            mean, either_side = fmean(figures), margin(figures, extra)
+            cell[name] = clip((len(counted) * mean + prior * baseline) / (len(counted) + prior))
+            if either_side is not None:
+                cell[f"{prefix}low"] = clip(min(mean - either_side, cell[name]))
+                cell[f"{prefix}high"] = clip(max(mean + either_side, cell[name]))
+    return cell
+
+
+def _is_ahead(one, other, widening):
+    mine, theirs = beat_figures(one, "level"), beat_figures(other, "level")
+    levelled = [mine[beat] - theirs[beat] for beat in mine if beat in theirs]
+    mine, theirs = (
+        {key: fmean(r["score"] for r in own) for key, own in grouped(rows, "beat", "rater").items()}
+        for rows in (one, other)
+    )
+    seen = defaultdict(list)
+    for beat, judge in mine.keys() & theirs.keys():
+        seen[beat].append(mine[beat, judge] - theirs[beat, judge])
+    shared = [fmean(gaps) for gaps in seen.values()]
+    return all(
+        len(gaps) >= 3 and fmean(gaps) - margin(gaps, extra) > 1e-6
+        for gaps, extra in [(levelled, widening), (shared, 0)]
+    )
