@@ -36,7 +36,7 @@ def _wording(ledger: Ledger) -> None:
         WHERE kind IN ('passage', 'verdict', 'rating') AND coalesce(text, note) IS NOT NULL""")
 
 
-@step(makes="reply_words, imported_words")
+@step(makes="reply_words, imported_words", reads="records")
 def _words(ledger: Ledger) -> None:
     """The long texts, which `records` leaves in the files. Only `public_words` may read these."""
     replies, ratings = (
