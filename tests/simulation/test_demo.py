@@ -1,9 +1,13 @@
+from statistics import fmean
+
 import pytest
 from pytest import approx
 
 from bench import scenegrid
+from scenegrid.ledger.records import Reading
 from scenegrid.project import Project
 from scenegrid.scoring.assemble import take_snapshot
+from scenegrid.scoring.steps import scored_ledger
 from scenegrid.simulation import demo_cast as cast
 from scenegrid.simulation.demo import keep
 
@@ -32,6 +36,16 @@ def test_the_demo_shows_what_it_sets_out_to(snapshot):
     assert moved.after == cells[moved.model, "literary"].version == cast.MOVED_ALIAS.version
 
 
+def test_simulated_readers_side_with_the_panel_and_say_what_they_are(snapshot, demo_project):
+    audit = snapshot.grid.audits[0]
+    panel = [found for found in audit.readers if found.judge is None and found.pairs > 8]
+    assert len(panel) >= 4 and fmean(found.agreement for found in panel) > 0.7
+    assert audit.among_readers
+    readers = {record.judge for record in scored_ledger(demo_project).whole_records(Reading)}
+    assert len(readers) == audit.reader_count == 3
+    assert all(name.startswith("Simulated") for name in readers)
+
+
 def test_the_true_skills_are_recovered(snapshot):
     truth = {
         actor.id: actor.skills["dialogue"] + PANEL_LENIENCY
@@ -45,7 +59,7 @@ def test_a_second_demo_replaces_the_first(demo_project, tmp_path):
     kept = Project(tmp_path)
     for _ in range(2):
         keep(demo_project, kept)
-    assert len(list(kept.ledger.iterdir())) == 4
+    assert len(list(kept.ledger.iterdir())) == 5
 
 
 def test_the_demo_never_replaces_anything_else(demo_project, tmp_path):
@@ -55,4 +69,4 @@ def test_the_demo_never_replaces_anything_else(demo_project, tmp_path):
     assert "not a site that scenegrid built" in scenegrid("demo", "--out", tmp_path).stderr
     (tmp_path / ".scenegrid-site").touch()
     assert "not the demo's" in scenegrid("demo", "--out", tmp_path).stderr
-    assert len(list(kept.ledger.iterdir())) == 5
+    assert len(list(kept.ledger.iterdir())) == 6

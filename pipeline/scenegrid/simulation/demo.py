@@ -20,6 +20,7 @@ from scenegrid.simulation import demo_cast as cast
 from scenegrid.simulation.cast import Actor, roster_toml
 from scenegrid.simulation.clock import run_in_virtual_time
 from scenegrid.simulation.models import InventedModels
+from scenegrid.simulation.readers import invite_readers
 from scenegrid.simulation.server import transport_to
 
 _FIRST_RUN = datetime(2026, 11, 23, 6, tzinfo=UTC)
@@ -50,6 +51,8 @@ def simulate(project: Project, source: Path | None = None) -> None:
     one_beat = min(definition.scenes, key=lambda scene: scene.beat.adult)
     launch = Selection([cast.NEWCOMER.id], [one_beat.name], [one_beat.track.id], rounds=1)
     _run(project, models, 3, Options(launch))
+    if source is None:
+        invite_readers(project, _FIRST_RUN + timedelta(weeks=3, days=1))
 
 
 def require_room(kept: Project) -> None:
