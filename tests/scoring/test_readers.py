@@ -97,7 +97,7 @@ def test_a_sheet_has_the_judges_copy_of_public_rated_passages_and_no_formula(tmp
     *found, masked = sorted((row["text"] for row in sheet(ledger, 20)), key=len)
     assert set(found) == {"'=1+1", "'-2+3", PERSIAN}
     assert "I wrote this" in masked and not re.search("Claude|a1", masked)
-    assert (ledger.root / "sheet.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert (ledger.root / "sheet.csv").read_bytes().startswith(b'\xef\xbb\xbf"passage","brief"')
 
 
 def test_a_sheet_replaces_only_a_blank_one(rated):
@@ -167,6 +167,17 @@ def test_a_partly_filled_sheet_and_its_mistakes(rated):
     assert "Skipped 3 rows with an empty score" in take(rated, as_csv(rows[:3] + blank[3:]))
     panel = rated.grid()["audits"][0]["readers"][0]
     assert (panel["pairs"], panel["agreement"], panel["low"], panel["high"]) == (1, 1, None, None)
+
+
+def test_a_renamed_column_is_reported_and_can_be_mapped(rated):
+    content = as_csv(filled(sheet(rated, 2))).replace("literary", "Fine prose", 1)
+    assert 'It has "fineprose"' in take(rated, content, exit_code=1)
+    assert "Imported 2 ratings" in take(rated, content, "--axis", "Fine prose=literary")
+
+
+def test_other_columns_of_the_long_format_are_ignored(rated):
+    row = f"a1,Invented Ann,{rated.scenes[0].beat.id},1,literary,50,{'Rain. ' * 50},fast,x"
+    assert "Imported 1 rating" in take(rated, f"{LONG},passage,pacing,judge_provider\n{row}")
 
 
 def test_agreement_by_hand(rated):

@@ -37,7 +37,7 @@ class Table:
 
     def __init__(self, file: TextIO, layouts: list[list[str]], wanted: Collection[str]) -> None:
         csv.field_size_limit(_LONGEST)
-        self._wanted, self._rest = wanted, _lines(file)
+        self.wanted, self._rest = wanted, _lines(file)
         self._top = list(islice(self._rest, _TITLE_LINES))
         self.delimiter, self._start, self.required = "", 0, layouts[0]
         start = "".join(self._top).lstrip()
@@ -78,21 +78,21 @@ class Table:
         if missing:
             hint = " For people's ratings, add --readers." * ("judge_provider" in missing)
             raise UserError(f"line {line} has no column {', '.join(missing)}. {needs}{hint}")
-        if twice := [field for field in self._wanted if header.count(field) > 1]:
-            raise UserError(f"line {line} has two {twice[0]} columns. Remove one.")
         titles = csv.reader(self._top[: line - 1], delimiter=mark)
         if any(sum(map(bool, cells)) >= max(len(required), 4) for cells in titles):
             raise UserError(
                 f"line {titles.line_num} is a full row above the header, which is on line {line}. "
                 "Move it below the header, or remove it."
             )
-        self.delimiter, self._header, self._start, self.required = mark, header, line, required
+        self.delimiter, self.header, self._start, self.required = mark, header, line, required
 
     def _csv(self, lines: Iterator[str]) -> Iterator[Line]:
+        if twice := [field for field in self.wanted if self.header.count(field) > 1]:
+            raise UserError(f"line {self._start} has two {twice[0]} columns. Remove one.")
         # A lenient reader would lose every row after an unclosed quote.
         rows = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        places = {field: n for n, field in enumerate(self._header) if field in self._wanted}
-        width, needed = len(self._header), max(map(self._header.index, self.required)) + 1
+        places = {field: n for n, field in enumerate(self.header) if field in self.wanted}
+        width, needed = len(self.header), max(map(self.header.index, self.required)) + 1
         line = self._start + 1
         try:
             for cells in rows:
@@ -124,7 +124,7 @@ class Table:
             cells: Cells = {}
             flaw = None
             for key, value in pairs:
-                if (field := field_of(key)) in self._wanted and value is not None:
+                if (field := field_of(key)) in self.wanted and value is not None:
                     if field in cells or isinstance(value, list | tuple):
                         flaw = f"{field} has several values. Give it one text or number"
                     else:

@@ -6,7 +6,7 @@ CREATE TABLE rows AS
 SELECT
     line, outcome, problem, writer AS model, writer_provider AS provider, judge, judge_provider,
     if(getvariable('kind') = 'rating', coalesce(version, writer), version) AS version,
-    beat, coalesce(draft, '') AS draft, track, if(writer IS NULL, passage, NULL) AS sheet_id,
+    beat, coalesce(draft, '') AS draft, track, passage AS sheet_id,
     NULL::VARCHAR AS passage, score, date, text.*,
     axis.key AS axis_key, axis.theirs AS their_axis, axis.ours AS axis, axis.adult
 FROM read_json(getvariable('rows_file'), format = 'newline_delimited', columns = {

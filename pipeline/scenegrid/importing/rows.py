@@ -63,9 +63,8 @@ class RowReader:
             "axis": remembered(self._axis),
         }
         if self._terms.readers:
+            table = Table(file, [_BY_READERS, _SHEET], [*meanings, "score", "track"])
             meanings |= {"track": cells.name, "passage": cells.keyword}
-            columns = {field_of(key): key for key in self._axes}
-            table = Table(file, [_BY_READERS, _SHEET], [*meanings, "score", *columns])
         else:
             meanings |= dict.fromkeys(("writer_provider", "judge_provider"), cells.keyword)
             meanings["date"] = partial(cells.moment, self._latest)
@@ -74,7 +73,7 @@ class RowReader:
         low, high = self._terms.scale or (0, 100)
         meanings["score"] = remembered(partial(cells.score, low, high, table.delimiter == ";"))
         names = [name for name in table.required if name != "score"]
-        for line, given, flaw in _unfolded(table, columns) if table.required is _SHEET else table:
+        for line, given, flaw in self._unfolded(table) if table.required is _SHEET else table:
             row: Row = {"line": line}
             problems = {}
             for field, typed in given.items():
@@ -95,6 +94,21 @@ class RowReader:
                 row |= {"outcome": "invalid", "problem": problem or next(iter(problems.values()))}
             yield row
 
+    def _unfolded(self, sheet: Table) -> Iterator[Line]:
+        """A rating sheet has a column for each axis. A lone reader need sign only one row."""
+        sheet.wanted = [
+            field for field in sheet.header if field not in ("brief", "text", "guide", "")
+        ]
+        axes = {field_of(key): key for key in self._axes}
+        lines = list(sheet)
+        readers = {cells.tidied(given["judge"]) for _, given, _ in lines} - {""}
+        for line, given, flaw in lines:
+            named = {field: given.pop(field) for field in _SHEET}
+            named |= {"judge": min(readers)} if len(readers) == 1 else {}
+            scores = {axes.get(field, field): score for field, score in given.items() if score}
+            for axis, score in scores.items() or [(min(self._axes), "")]:
+                yield line, named | {"axis": axis, "score": score}, flaw
+
     def _axis(self, typed: str) -> Row | None:
         key, name = axis_key(typed), cells.tidied(typed)
         ours = self._axes.get(key)
@@ -105,15 +119,3 @@ class RowReader:
 
 def axis_key(name: str) -> str:
     return cells.tidied(cells.narrowed(name)).lower().rstrip(".:")
-
-
-def _unfolded(sheet: Table, columns: dict[str, str]) -> Iterator[Line]:
-    """A rating sheet has a column for each axis. A lone reader need sign only one row."""
-    lines = list(sheet)
-    readers = {cells.tidied(given["judge"]) for _, given, _ in lines} - {""}
-    for line, given, flaw in lines:
-        named = {"passage": given["passage"]}
-        named["judge"] = min(readers) if len(readers) == 1 else given["judge"]
-        scores = {key: given[field] for field, key in columns.items() if given.get(field)}
-        for axis, score in scores.items() or [(min(columns.values()), "")]:
-            yield line, named | {"axis": axis, "score": score}, flaw

@@ -59,7 +59,9 @@ def write_sheet(
     with TemporaryDirectory(prefix=".export-", dir=path.parent) as aside:
         # Without the BOM, Excel would not take it for UTF-8.
         with Path(aside, "sheet").open("w", encoding="utf-8-sig", newline="") as file:
-            sheet = csv.DictWriter(file, [*_GIVEN[:3], "judge", *axes, _GIVEN[3]])
+            # Unquoted, "a;=b" would be two cells to a spreadsheet that splits at semicolons too.
+            columns = [*_GIVEN[:3], "judge", *axes, _GIVEN[3]]
+            sheet = csv.DictWriter(file, columns, quoting=csv.QUOTE_ALL)
             sheet.writeheader()
             for scene, row in chosen:
                 text = mask(track, texts[row["passage"]]).strip()
