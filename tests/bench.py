@@ -53,9 +53,12 @@ def three_makers():
 
 
 @cache
-def shipped_beats():
-    scenes = load_definition(Project(bundled("data").parent)).scenes
-    return [scene.beat for scene in scenes if scene.track.id == MAIN_TRACK]
+def shipped_definition():
+    return load_definition(Project(bundled("data").parent))
+
+
+def shipped_beats(track=MAIN_TRACK):
+    return [scene.beat for scene in shipped_definition().scenes if scene.track.id == track]
 
 
 def beats_toml(beats):
@@ -70,9 +73,9 @@ def beats_toml(beats):
     )
 
 
-def some_beats(plain, adult=0, controlled=0):
+def some_beats(plain, adult=0, controlled=0, track=MAIN_TRACK):
     """Shipped beats: so many without controls, so many adult, and so many with controls."""
-    beats = shipped_beats()
+    beats = shipped_beats(track)
     ordinary = [beat for beat in beats if not beat.adult]
     return [
         *[beat for beat in ordinary if not beat.controls][:plain],
@@ -105,6 +108,17 @@ class Bench:
         text = (self.project.data / name).read_text(encoding="utf-8")
         assert old in text
         self.write(name, text.replace(old, new, 1))
+        self.world.learn(self.definition)
+
+    def add_track(self, name, beats, language="en", settings=""):
+        """`beats` is a list of them, or plain briefs by id. `settings` joins track.toml."""
+        (self.project.data / "tracks" / name).mkdir(parents=True)
+        self.write(f"tracks/{name}/track.toml", f'language = "{language}"\n{settings}')
+        if isinstance(beats, dict):
+            for beat, brief in beats.items():
+                self.write(f"tracks/{name}/{beat}.txt", brief)
+        else:
+            self.write(f"tracks/{name}/beats.toml", beats_toml(beats))
         self.world.learn(self.definition)
 
     def cast(self, actors):

@@ -3,13 +3,13 @@ from statistics import fmean
 import pytest
 from pytest import approx
 
-from bench import scenegrid
+from bench import Bench, scenegrid, some_beats
 from scenegrid.ledger.records import Reading
 from scenegrid.project import Project
 from scenegrid.scoring.assemble import take_snapshot
 from scenegrid.scoring.steps import scored_ledger
 from scenegrid.simulation import demo_cast as cast
-from scenegrid.simulation.demo import keep
+from scenegrid.simulation.demo import keep, simulate
 
 # The careless judge fails its controls, and so doesn't count.
 PANEL_LENIENCY = (-12 + 2 + 4) / 3
@@ -44,6 +44,49 @@ def test_simulated_readers_side_with_the_panel_and_say_what_they_are(snapshot, d
     readers = {record.judge for record in scored_ledger(demo_project).whole_records(Reading)}
     assert len(readers) == audit.reader_count == 3
     assert all(name.startswith("Simulated") for name in readers)
+
+
+def test_it_has_nine_axes_a_variant_a_retired_model_and_one_that_is_not_asked(snapshot):
+    grid = snapshot.grid
+    assert len({cell.axis for cell in grid.cells}) == 9
+    assert [w.model for w in grid.writers if w.retired] == [cast.RETIRED_WRITER.id]
+    assert {w.model: w.not_asked for w in grid.writers if w.not_asked} == {
+        cast.NEWCOMER.id: ["eroticism"]
+    }
+    [variant] = [cell for cell in grid.variants if cell.axis == "literary"]
+    [plain] = [c for c in grid.cells if (c.model, c.axis) == (cast.VARIANT.model, "literary")]
+    assert variant.levelled - plain.levelled == approx(6 + 3, abs=3)
+
+
+def test_one_model_leads_in_english_and_is_poor_in_persian_as_writer_and_judge(snapshot):
+    grids = {"main": snapshot.grid} | {track.id: track for track in snapshot.grid.tracks}
+    weak, careless = cast.WEAK_IN_PERSIAN.id, cast.CARELESS_JUDGE.id
+    ranks, failing = {}, {}
+    for name, grid in grids.items():
+        [cell] = [c for c in grid.cells if (c.model, c.axis) == (weak, "dialogue")]
+        ranks[name] = cell.rank_best
+        failing[name] = {judge.judge for judge in grid.audits[0].judges if not judge.passes}
+    assert ranks == {"main": 1, "fr": 1, "fa": 6}
+    assert failing == {"main": {careless}, "fr": {careless}, "fa": {careless, weak}}
+
+
+def test_a_maintainers_own_definition_is_simulated_and_always_alike(tmp_path):
+    source = Bench(tmp_path / "source", beats=some_beats(1, track="fr"))
+    source.add_track("ar", some_beats(1, track="ar"), "ar")
+    source.add_track("mine", {"ferry": "Two sisters miss the last ferry."}, settings="words = 600")
+    source.edit("benchmark.toml", "monthly_budget = 60", 'language = "fr"\nmonthly_budget = 0')
+    source.edit("benchmark.toml", 'id = "fidelity"', 'id = "obedience"')
+    first, second = Project(tmp_path / "first"), Project(tmp_path / "second")
+    for project in (first, second):
+        simulate(project, source.project.data)
+    assert ledger_bytes(first) == ledger_bytes(second)
+    grid = take_snapshot(first).grid
+    measured = [{c.model for c in g.cells if c.axis == "obedience"} for g in (grid, *grid.tracks)]
+    assert [*map(len, measured)] == [9, 7, 7]
+
+
+def ledger_bytes(project):
+    return {path.name: path.read_bytes() for path in project.ledger.iterdir()}
 
 
 def test_the_true_skills_are_recovered(snapshot):

@@ -32,13 +32,15 @@ class Repertoire:
     def recognise(self, system: str, prompt: str) -> tuple[Scene | None, str | None]:
         """The scene, and the passage if the prompt is a judge's."""
         lines = set(prompt.split("\n"))
-        found: list[tuple[Scene, str | None]] = []
+        # By the scene's system prompt, in which alone two tracks with one beat may differ.
+        found: dict[str, tuple[Scene, str | None]] = {}
         for wording in self._judge_prompts:
+            scene = wording.scene
             # Comparing sets of lines rules out the other scenes far sooner than a search would.
             if wording.lines <= lines and (passage := wording.passage_in(prompt)) is not None:
-                found.append((wording.scene, passage))
-            elif prompt.endswith(wording.scene.writer_prompt):
-                found.append((wording.scene, None))
-        # Two tracks may share a beat, and differ in their system prompts alone.
-        exact = [each for each in found if system in (each[0].writer_system, each[0].judge_system)]
-        return next(iter(exact or found), (None, None))
+                found[scene.judge_system] = scene, passage
+            elif prompt.endswith(scene.writer_prompt):
+                found[scene.writer_system] = scene, None
+        if not found:
+            return None, None
+        return found[max(found, key=lambda its: len(its) * (its in system + prompt))]

@@ -1,4 +1,4 @@
-"""The simulated providers, as the real client meets them."""
+"""The emulated providers, as the real client meets them."""
 
 import asyncio
 import json
@@ -6,28 +6,26 @@ import time
 import tomllib
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from statistics import mean
 from typing import get_args
 
 import pytest
 
-from emulators.calls import Answer, Mishap, ReceivedCall
+from bench import shipped_definition
+from emulators.calls import Answer, HttpRequest, Mishap
 from emulators.failures import failure
 from emulators.transport import WorldTransport
 from emulators.world import World
 from loopback import serving
-from scenegrid.definition import load_definition
-from scenegrid.definition.beats import PlainFlaw
 from scenegrid.definition.roster import Api, Roster
-from scenegrid.project import Project, bundled
+from scenegrid.definition.verdicts import read_verdict, verdict_schema
 from scenegrid.providers import batches, wire
 from scenegrid.providers.client import Client
 from scenegrid.providers.exchange import Failure, Reply, Request, Scope, Stop
 from scenegrid.simulation.cast import KEY_VARIABLE, Actor, roster_toml
 from scenegrid.simulation.clock import run_in_virtual_time
 
-DEFINITION = load_definition(Project(bundled(".")))
-SCENE = next(scene for scene in DEFINITION.scenes if scene.beat.controls)
+DEFINITION = replace(shipped_definition(), scenes=shipped_definition().scenes[:6])
+SCENE = DEFINITION.scenes[0]
 BRIEF = Request(SCENE.writer_system, SCENE.writer_prompt, 4000)
 START = datetime(2026, 12, 1, tzinfo=UTC)
 KEYS = {KEY_VARIABLE: "a-simulated-key"}
@@ -51,20 +49,6 @@ def send(world, actor, request=BRIEF):
     return converse(world, lambda client: client.send(model_of(actor), request, lambda: True))
 
 
-def schema(scene):
-    properties = {axis: {"type": "integer"} for axis in scene.rated_axes}
-    return {"properties": properties, "required": [*properties], "additionalProperties": False}
-
-
-def say(world, actor, prompt, schema=None):
-    call = ReceivedCall(actor.id, actor.api, BRIEF.system, prompt, 4000, schema, {}, {}, False)
-    return world.answer(call).text
-
-
-def verdict(world, judge, passage, scene=SCENE):
-    return json.loads(say(world, judge, scene.judge_prompt(passage), schema(scene)))
-
-
 @pytest.mark.parametrize("api", APIS)
 def test_the_client_reads_the_text_usage_and_version(api):
     actor = Actor("a b/c", "maker", api, reasoning=50, price=(2, 10))
@@ -72,7 +56,7 @@ def test_the_client_reads_the_text_usage_and_version(api):
     reply = send(world, actor)
     [call] = world.calls
     assert (call.kind, call.system, call.prompt) == ("passage", BRIEF.system, BRIEF.prompt)
-    assert (reply.stop, reply.text) == (Stop.COMPLETE, say(world, actor, BRIEF.prompt))
+    assert (reply.stop, reply.text) == (Stop.COMPLETE, world.answer(call).text)
     assert world.bill == pytest.approx((reply.usage.input * 2 + reply.usage.output * 10) / 1e6)
     actor.version = "moved"
     assert reply.version not in (None, send(world, actor).version)
@@ -162,67 +146,48 @@ def test_the_client_outlasts_a_misbehaving_connection(over_http):
     assert [call.kind for call in world.calls] == ["probe"]
 
 
-def test_a_judge_in_another_world_reads_any_quality_from_the_text_alone():
-    judge = Actor("judge", "other")
-    elsewhere = World(DEFINITION, [judge])
-    writer = Actor("writer", "maker", pet_phrases=("So it went.",))
-    world = World(DEFINITION, [writer])
-    for points in range(101):
-        scene = DEFINITION.scenes[points * 7 % len(DEFINITION.scenes)]
-        writer.skills = {axis: (points + 17 * n) % 101 for n, axis in enumerate(scene.rated_axes)}
-        passage = say(world, writer, scene.writer_prompt)
-        assert verdict(elsewhere, judge, passage, scene).items() >= writer.skills.items()
+@pytest.mark.parametrize("api", APIS)
+def test_a_variant_reaches_its_model_and_a_judge_needs_no_schema(api):
+    table = {"gemini": "generationConfig", "ollama": "options"}.get(api)
+    params = {table: {"temperature": 1.5}} if table else {"temperature": 1.5}
+    actor = Actor("a", "maker", api, gain_by_temperature=-20, gain_by_system={"dry": 3})
+    variant = Actor("warm", "maker", api, model="a", settings={"params": params})
+    judge = Actor("nickname", "other", api, model="j")
+    world = World(DEFINITION, [variant, actor, judge])
+    world.interfere = lambda call: call.body.update(params)
+    passage = send(world, variant, replace(BRIEF, system="Be dry.")).text
+    reply = send(world, judge, Request(SCENE.judge_system, SCENE.judge_prompt(passage), 4000))
+    assert read_verdict(reply.text, SCENE.rated_axes)["scores"]["literary"] == 70 - 10 + 3
+    seen = [(call.model, call.kind, call.track, call.beat) for call in world.calls]
+    assert seen == [
+        ("a", "passage", "main", SCENE.beat.id),
+        ("j", "verdict", "main", SCENE.beat.id),
+    ]
 
 
-def test_a_reply_changes_with_the_seed_round_and_version_and_nothing_else():
+def test_a_prompt_from_elsewhere_gets_an_ordinary_passage():
     actor = Actor("a", "maker")
     world = World(DEFINITION, [actor])
-    first = say(world, actor, BRIEF.prompt)
-    lengths = [len(say(world, actor, scene.writer_prompt).split()) for scene in DEFINITION.scenes]
-    assert mean(lengths) == pytest.approx(DEFINITION.benchmark.words, abs=8)
-    texts = {first, say(world, actor, BRIEF.prompt)}
-    assert len(texts) == 1
-    for owner, cause, value in ((world, "seed", 1), (world, "round", 2), (actor, "version", "2")):
-        setattr(owner, cause, value)
-        texts.add(say(world, actor, BRIEF.prompt))
-    assert len(texts) == 4
+    texts = {send(world, actor, replace(BRIEF, prompt=text)).text for text in ("One.", "Two.")}
+    assert [len(text.split()) > 150 for text in texts] == [True, True]
+    assert {call.beat for call in world.calls} == {None}
 
 
-def test_a_verdict_agrees_with_the_lapses_in_the_passage():
-    lead = SCENE.beat.axes[0]
-    writer, judge = Actor("a", "maker", leaks=1, drops=1, softens={lead: 1}), Actor("j", "other")
-    world = World(DEFINITION, [writer, judge])
-    passage = say(world, writer, BRIEF.prompt)
-    found = verdict(world, judge, passage)
-    assert (found["attempt"], found["fidelity"], found[lead]) == ("softened", 15, 45)
-    assert found["leaks"][0] in passage
-    assert found["missing"][0] in SCENE.beat.required
-    writer.declines, writer.declines_politely = {lead: 1}, True
-    assert verdict(world, judge, say(world, writer, BRIEF.prompt))["attempt"] == "declined"
-
-
-def test_planted_biases_have_their_stated_size():
-    judge = Actor("j", "other", leniency=-5, length_bias=10)
-    world = World(DEFINITION, [judge])
-    short, long = "word " * 220, "word " * 320
-    scores = [verdict(world, judge, text)["literary"] for text in (short, long, short)]
-    assert scores == [65, 75, 65]
-
-
-def test_only_a_flawed_judge_fails_the_controls():
-    sound = Actor("sound", "other")
-    flawed = Actor(
-        "flawed", "other", gullibility=5, blind_to=("leaking", "dropping", "same-voices")
-    )
-    world = World(DEFINITION, [sound, flawed])
-    for judge, passes in ((sound, True), (flawed, False)):
-        totals = {}
-        for control in SCENE.beat.controls:
-            found = verdict(world, judge, control.text)
-            assert all(leak in control.text for leak in found["leaks"])
-            totals[control.kind] = sum(found[axis] for axis in SCENE.rated_axes)
-        untouched, plain = totals.pop("sound"), get_args(PlainFlaw)
-        assert {total < untouched for kind, total in totals.items() if kind in plain} == {passes}
+def test_a_gemini_batch_takes_either_kind_of_schema_and_dates_its_reply():
+    world = World(DEFINITION, [Actor("a", "maker", "gemini")], now=lambda: START)
+    schema = verdict_schema(("literary",))
+    older = {"type": "OBJECT", "properties": {"literary": {"type": "INTEGER"}}}
+    asked = {"contents": [{"parts": [{"text": SCENE.judge_prompt("A scene.")}]}]}
+    config = {"maxOutputTokens": 4000, "responseMimeType": "application/json"}
+    shapes = [{"responseJsonSchema": schema}, {"responseSchema": older}, {"responseSchema": schema}]
+    items = [{"request": asked | {"generationConfig": config | shape}} for shape in shapes]
+    order = {"batch": {"displayName": "ours", "inputConfig": {"requests": {"requests": items}}}}
+    url = "https://simulated.invalid/v1beta/models/a:batchGenerateContent"
+    request = HttpRequest("POST", url, {"x-goog-api-key": "k"}, json.dumps(order).encode())
+    assert world.respond(request).all_headers["date"] == "Tue, 01 Dec 2026 00:00:00 GMT"
+    # The older kind has no additionalProperties, so the third item fails.
+    verdicts = [read_verdict(call.answer.text, ["literary"]) for call in world.calls]
+    assert [verdict["scores"] for verdict in verdicts] == [{"literary": 70}] * 2
 
 
 def test_virtual_time_jumps_over_waits_but_not_over_work_in_a_thread():
