@@ -62,10 +62,6 @@ class Installation:
 
     def assert_works(self):
         """Returns the benchmark that it made, and what `init` said."""
-        self.scenegrid("demo", "--out", "نمایش 1")
-        grid = json.loads((self.folder / "نمایش 1" / "data" / "grid.json").read_bytes())
-        assert grid["simulated"] and grid["cells"]
-
         root = self.folder / "Моя сетка"
         said = self.scenegrid("init", root.name).stderr
         bench = Bench(self.folder / "small")
@@ -133,6 +129,10 @@ def test_from_a_wheel_that_was_built_from_the_sdist(installation, sources):
 
     installation.install(wheel)
     shutil.rmtree(sources)
+    installation.scenegrid("demo", "--out", "نمایش 1")
+    grid = json.loads((installation.folder / "نمایش 1" / "data" / "grid.json").read_bytes())
+    assert grid["simulated"] and grid["cells"]
+
     project, said = installation.assert_works()
     assert "is not known" in said and "set SCENEGRID_SOURCE" in said
     refusal = installation.install_as_the_workflows_do(project, status=1)

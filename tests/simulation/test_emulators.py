@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 import tomllib
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -190,11 +189,9 @@ def test_a_gemini_batch_takes_either_kind_of_schema_and_dates_its_reply():
     assert [verdict["scores"] for verdict in verdicts] == [{"literary": 70}] * 2
 
 
-def test_virtual_time_jumps_over_waits_but_not_over_work_in_a_thread():
+def test_virtual_time_jumps_over_waits():
     async def main(now):
         await asyncio.sleep(400 * 86_400)
-        async with asyncio.timeout(1):
-            await asyncio.to_thread(time.sleep, 0.02)
         return now()
 
     assert run_in_virtual_time(main, START) == START + timedelta(days=400)

@@ -3,21 +3,17 @@
 import asyncio
 import selectors
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Executor
 from datetime import datetime, timedelta
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any, TypeVar
 
-_Arguments = TypeVarTuple("_Arguments")
 _Result = TypeVar("_Result")
 
 
 class _JumpingSelector(selectors.DefaultSelector):
     elapsed = 0.0
-    busy_threads = 0
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        # Work in a thread takes no virtual time, so no timer may fire before it ends.
-        if timeout is None or (timeout and self.busy_threads):
+        if timeout is None:
             return super().select(None)
         ready = super().select(0)
         if not ready:
@@ -35,22 +31,11 @@ class _VirtualLoop(asyncio.SelectorEventLoop):
     def time(self) -> float:
         return self._jumping.elapsed
 
-    def run_in_executor(
-        self, executor: Executor | None, func: Callable[[*_Arguments], _Result], *args: *_Arguments
-    ) -> asyncio.Future[_Result]:
-        future = super().run_in_executor(executor, func, *args)
-        self._jumping.busy_threads += 1
-        future.add_done_callback(self._thread_ended)
-        return future
-
-    def _thread_ended(self, future: asyncio.Future[Any]) -> None:
-        self._jumping.busy_threads -= 1
-
 
 def run_in_virtual_time(
     main: Callable[[Callable[[], datetime]], Coroutine[Any, Any, _Result]], start: datetime
 ) -> _Result:
-    """Run `main(now)`, where `now()` follows the loop's clock. Not for use with real sockets."""
+    """Run `main(now)`, where `now()` follows the loop's clock. Not for sockets or threads."""
     with asyncio.Runner(loop_factory=_VirtualLoop) as runner:
         loop = runner.get_loop()
         return runner.run(main(lambda: start + timedelta(seconds=loop.time())))

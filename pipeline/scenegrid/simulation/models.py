@@ -1,7 +1,7 @@
 """The invented models at work, as writers and as judges."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 
 from scenegrid.definition import Definition, Scene
@@ -26,7 +26,7 @@ class InventedModels:
 
     def learn(self, definition: Definition) -> None:
         """Follow an edit of the definition."""
-        self.recognise = Repertoire(definition.scenes).recognise
+        self.recognise = lru_cache(256)(Repertoire(definition.scenes).recognise)
 
     def actor_named(self, model: str) -> Actor | None:
         """By the name that the API is sent. Entries that share one are one model."""
