@@ -1,7 +1,7 @@
 """A chat-completions server on loopback that does as little as it can.
 
-It prints its port. A GET returns the calls answered, the most at once and the seconds that they
-spanned, and starts the count again.
+It prints its port. A GET of / returns the calls answered, the most at once and the seconds that
+they spanned, and starts the count again.
 """
 
 import asyncio
@@ -27,13 +27,14 @@ def answer(request: dict, number: int) -> dict:
     else:
         text = "overall: 75" if "judge" in request["model"] else f"{PROSE}It was day {number}."
     message = {"role": "assistant", "content": text}
+    sent = sum(len(message["content"]) for message in request["messages"]) // 4
     return {
         "id": f"call-{number}",
         "object": "chat.completion",
         "created": 0,
         "model": request["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
-        "usage": {"prompt_tokens": 500, "completion_tokens": 300, "total_tokens": 800},
+        "usage": {"prompt_tokens": sent, "completion_tokens": 300, "total_tokens": sent + 300},
     }
 
 
@@ -42,6 +43,8 @@ async def main(delay: float) -> None:
 
     async def respond(head: bytes, reader: asyncio.StreamReader) -> dict:
         nonlocal count
+        if head.startswith(b"get /v1/models"):
+            return {"data": []}
         if head.startswith(b"get"):
             done, count = count, Count()
             return {"calls": done.calls, "most": done.most_open, "seconds": done.last - done.first}

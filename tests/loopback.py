@@ -6,6 +6,7 @@ import struct
 import threading
 from concurrent.futures import Future
 from contextlib import contextmanager
+from email.utils import formatdate
 
 from emulators.calls import HttpRequest, Mishap
 from emulators.transport import EndlessBody
@@ -56,6 +57,8 @@ async def _converse(world, reader, writer):
             return
         content = outcome.content
         headers = {"content-length": len(content), **outcome.all_headers}
+        # Whoever connects has the real clock, and a run refuses one that disagrees with ours.
+        headers["date"] = formatdate(usegmt=True)
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         writer.write(f"HTTP/1.1 {outcome.status} Simulated\r\n{lines}\r\n".encode() + content)
         await writer.drain()

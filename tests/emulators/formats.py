@@ -170,7 +170,8 @@ def _write_gemini(call: ReceivedCall) -> Json:
 def _read_chat(body: Json) -> Asked:
     wanted, messages = body.get("response_format"), body["messages"]
     cap = body.get("max_tokens") or body["max_completion_tokens"]
-    schema = wanted and _strict(wanted["json_schema"]["schema"])
+    any_json = wanted == {"type": "json_object"}
+    schema = None if any_json else wanted and _strict(wanted["json_schema"]["schema"])
     return _said_by("system", messages), _said_by("user", messages), cap, schema
 
 

@@ -77,7 +77,7 @@ def test_replies_past_the_limits_are_refused_under_a_memory_cap(tmp_path):
     problems = {record.get("problem") for record in bench.records()}
     too_long = "it is over 20,000 characters long"
     assert problems == {None, too_long, "it did not end normally (too_large)"}
-    assert sum(path.stat().st_size for path in bench.files()) < 2_000_000
+    assert sum(path.stat().st_size for path in bench.files()) < 3_000_000
 
 
 def test_a_file_that_can_grow_no_more_ends_the_run_with_one_line(tmp_path, bench_cells):

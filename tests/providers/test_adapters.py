@@ -62,7 +62,8 @@ REQUESTS = {
     "ollama": (
         "/api/chat",
         BEARER,
-        {"model": "alder", "messages": [SYSTEM, USER], "options": {"num_predict": 4000}}
+        {"model": "alder", "messages": [SYSTEM, USER]}
+        | {"options": {"num_predict": 4000, "num_ctx": 8192}}
         | {"stream": False, "truncate": False, "shift": False},
         {"format": SCHEMA},
     ),
@@ -94,7 +95,12 @@ REASONS = {
         "OTHER LANGUAGE MALFORMED_RESPONSE FINISH_REASON_UNSPECIFIED IMAGE_SAFETY NEW_REASON",
     ),
     "ollama": ("stop", "length", "", "load unload new_reason"),
-    CHAT: ("stop eos", "length", "content_filter", "tool_calls function_call new_reason"),
+    CHAT: (
+        "stop eos eos_token stop_sequence end_turn STOP COMPLETE",
+        "length model_length max_tokens",
+        "content_filter sensitive guardrail_intervened SAFETY",
+        "tool_calls function_call new_reason",
+    ),
 }
 
 
@@ -108,13 +114,6 @@ def test_a_request_holds_the_prompt_and_cap_and_no_sampling_setting(api):
     for sent in script.requests:
         assert (sent.method, sent.url) == ("POST", f"https://models.invalid/v1{path}")
         assert headers.items() <= dict(sent.headers).items()
-
-
-def test_openais_own_chat_endpoint_gets_the_newer_name_for_the_cap():
-    script = Script((200, reply_body(CHAT)))
-    script.send(model_for(CHAT, base_url="https://api.openai.com/v1"))
-    body = json.loads(script.requests[0].content)
-    assert (body["max_completion_tokens"], body.get("max_tokens")) == (4000, None)
 
 
 def test_a_model_id_stays_one_part_of_the_address():
@@ -141,6 +140,20 @@ def test_each_stop_reason_has_its_meaning_and_an_unknown_one_is_unusable(api):
                 assert (reply.stop, reply.reason, reply.text) == (stop, reason, text)
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        {"finish_reason": "content_filter: PROHIBITED_CONTENT"},
+        {"finish_reason": "stop", "native_finish_reason": "refusal"},
+        {"finish_reason": "error", "native_finish_reason": "PROHIBITED_CONTENT"},
+    ],
+)
+def test_a_makers_refusal_is_seen_through_a_gateway(ending):
+    body = reply_body(CHAT, "")
+    body["choices"][0] |= ending
+    assert read(CHAT, body).stop is Stop.REFUSED
+
+
 def test_a_refusal_is_seen_behind_a_normal_stop():
     responses, chat = reply_body("openai"), reply_body(CHAT)
     responses["output"][-1]["content"] = [{"type": "refusal", "refusal": "I can't."}]
@@ -164,21 +177,6 @@ def test_no_candidates_is_a_refusal_only_with_a_block_reason(feedback, stop):
 
 def test_a_restricted_google_account_stops():
     assert read("gemini", reply_body("gemini", "", "PUP_LIMITED_DISABLED")).scope is Scope.ACCOUNT
-
-
-@pytest.mark.parametrize(
-    ("said", "kept"),
-    [
-        (f"<think>Tide.</think>\n\n{PROSE}", PROSE),
-        (f" <THINK>a</THINK><think>b\nc</think>{PROSE}", PROSE),
-        (f"The template opened this.\n</think>\n\n{PROSE}", PROSE),
-        (f"The template opened this.</think>\r\n{PROSE}", PROSE),
-        ("<think>Cut off in the mid", ""),
-        ('{"note": "It ends on </think> for no reason."}',) * 2,
-    ],
-)
-def test_a_thinking_section_is_no_part_of_the_text(said, kept):
-    assert read(CHAT, reply_body(CHAT, said)).text == kept
 
 
 CACHED = {"cached_tokens": 60, "cache_write_tokens": 30}

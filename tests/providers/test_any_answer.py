@@ -91,6 +91,9 @@ def check(result):
     else:
         assert isinstance(result, Reply)
         assert KEY.encode() not in f"{result.text} {result.reason} {result.version}".encode()
+        assert (
+            KEY.encode() not in json.dumps(result.raw, allow_nan=False, ensure_ascii=False).encode()
+        )
         assert result.usage is None or min(result.usage.input, result.usage.output) >= 0
         assert result.billed is None or result.billed >= 0
 

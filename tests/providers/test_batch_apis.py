@@ -1,6 +1,7 @@
 """Submitting a batch exactly once, finding it again, and collecting every kind of result."""
 
 import json
+from dataclasses import replace
 from datetime import timedelta
 from functools import cache
 
@@ -24,9 +25,10 @@ from providers.scripted import (
 )
 from scenegrid import limits
 from scenegrid.definition import load_definition
+from scenegrid.definition.verdicts import verdict_schema
 from scenegrid.project import Project, bundled
 from scenegrid.providers import batches
-from scenegrid.providers.batch_wire import WHOLE_BATCH
+from scenegrid.providers.batch_apis import WHOLE_BATCH
 from scenegrid.providers.exchange import Scope, Stop
 from scenegrid.simulation.cast import Actor
 
@@ -166,6 +168,29 @@ def test_a_batch_is_given_up_only_when_the_provider_says_that_it_is_gone(api):
     assert provider.ask(batches.collect, "batch_9") == {}
     provider.world.intercept = lambda request: Response(404, body="<html>")
     assert provider.ask(batches.collect, "batch_9").scope is Scope.TRANSIENT
+
+
+@each_api
+@pytest.mark.parametrize("status", [429, 503, 529])
+def test_creating_and_polling_outlast_a_busy_provider(api, status):
+    provider = Provider(api)
+    provider.spoil_creation(*[Response(status, body=error_body())] * 8, created=False)
+    remote = provider.submit()
+    faults = [Response(status, body=error_body())] * 8
+    provider.world.intercept = lambda request: faults.pop() if faults else None
+    assert (set(provider.ask(batches.collect, remote)), provider.count) == ({"a", "b"}, 1)
+
+
+def test_a_gemini_batch_gets_the_older_form_of_schema():
+    provider, schema = Provider("gemini"), verdict_schema(("literary",))
+    provider.submit(requests={"a": replace(BRIEF, schema=schema)})
+    (call,) = provider.world.calls
+    settings = call.body["generationConfig"]
+    sent = settings["responseSchema"]
+    assert "responseJsonSchema" not in settings
+    assert "additionalProperties" not in sent
+    assert sent["propertyOrdering"] == sent["required"] == list(schema["properties"])
+    assert sent["properties"]["leaks"] == {"type": "ARRAY", "items": {"type": "STRING"}}
 
 
 def collect(api, *bodies):

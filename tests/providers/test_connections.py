@@ -44,10 +44,15 @@ def test_a_compressed_reply_is_never_inflated_past_the_limit():
     assert peak < 4 * limits.REPLY_BYTES
 
 
-@pytest.mark.parametrize("body", [gzip.compress(WHOLE)[:-9], WHOLE])
+@pytest.mark.parametrize("body", [gzip.compress(WHOLE)[:-30], WHOLE])
 def test_broken_compression_is_a_lost_attempt(body):
     script = Script((200, body, GZIP), (200, WHOLE))
     assert (script.send(model_for(CHAT)).text, script.losses) == (PROSE, 1)
+
+
+def test_a_reply_that_is_compressed_twice_is_not_inflated():
+    twice = gzip.compress(gzip.compress(WHOLE))
+    assert "DecodingError" in str(read(CHAT, twice, headers={"content-encoding": "gzip, gzip"}))
 
 
 def test_a_server_that_drips_for_ever_is_left_at_the_timeout():
@@ -141,8 +146,25 @@ def test_a_proxy_serves_hosted_models_and_never_local_ones(environment, host, se
     )
 
 
+def test_a_hosted_model_behind_a_local_server_is_reached_without_the_proxy(environment):
+    provider, proxy = server(), server()
+    with serving(provider) as url, serving(proxy) as proxy_url:
+        environment.setenv("HTTP_PROXY", proxy_url)
+        over_http(model_for(CHAT, base_url=url, id="alder:cloud"))
+    assert (len(provider.requests), proxy.requests) == (1, [])
+
+
+def test_a_socks_proxy_for_other_uses_does_no_harm(environment):
+    proxy = server()
+    with serving(proxy) as url:
+        environment.setenv("HTTP_PROXY", url)
+        environment.setenv("ALL_PROXY", url.replace("http", "socks5"))
+        (reply,) = over_http(model_for(CHAT, base_url="http://models.invalid"))
+    assert reply.text == PROSE
+
+
 def test_an_https_proxy_is_asked_for_a_tunnel_and_never_sees_the_key(environment):
-    environment.setattr("scenegrid.providers.accounts._BACKOFF", lambda _: 0)
+    environment.setattr("scenegrid.providers.accounts._FIRST_PAUSE", 0)
     proxy = server(*[Response(403)] * TRIES)
     with serving(proxy) as url:
         environment.setenv("HTTPS_PROXY", url.replace("//", "//me:proxy-password@"))

@@ -1,11 +1,15 @@
 """Prices, and the worst case that the budget holds for each call."""
 
+import subprocess
+import sys
+
 import pytest
 from genai_prices import Usage as ListedUsage
 from genai_prices import calc_price
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bench import CHECKOUT
 from providers.scripted import START, model_for
 from scenegrid.definition import load_definition
 from scenegrid.definition.roster import Model
@@ -28,7 +32,7 @@ def test_every_shipped_model_costs_what_the_price_list_says(model, usage):
     )
     seller = {"xai": "x-ai"}.get(model.provider, model.provider)
     listed = calc_price(counts, model.id, provider_id=seller, genai_request_timestamp=START)
-    assert prices.is_priced(model, None, START)
+    assert prices.is_priced(model, None)
     direct = prices.cost(model, None, usage, START)
     assert direct == pytest.approx(float(listed.total_price))
     assert direct > 0
@@ -86,7 +90,7 @@ def test_the_reported_version_is_priced_before_the_name_asked_for():
     ],
 )
 def test_a_model_that_may_be_paid_for_is_never_counted_as_free(model):
-    assert not prices.is_priced(model, None, START)
+    assert not prices.is_priced(model, None)
     with pytest.raises(UserError, match="price = "):
         prices.worst_case(model, None, 100, 100, START)
 
@@ -95,3 +99,62 @@ def test_a_model_that_may_be_paid_for_is_never_counted_as_free(model):
 def test_a_local_model_with_no_key_is_free(api):
     model = model_for(api, base_url="http://localhost:8000", key_env=None)
     assert prices.worst_case(model, None, 100, 100, START) == 0
+
+
+VIA_OPENROUTER = {
+    "anthropic/claude-fable-5.2": "claude-fable-5-2",
+    "anthropic/claude-opus-5.6": "claude-opus-5-6",
+    "anthropic/claude-sonnet-5.6": "claude-sonnet-5-6",
+    "openai/gpt-6.3-astra": "gpt-6.3-astra",
+    "openai/gpt-6.2-sol": "gpt-6.2-sol",
+    "openai/gpt-6.1-terra": "gpt-6.1-terra",
+    "google/gemini-4-carbon": "gemini-4-carbon",
+    "google/gemini-4-neon": "gemini-4-neon",
+    "google/gemini-4-hydrogen": "gemini-4-hydrogen",
+    "~google/gemini-flash-latest": "gemini-flash-latest",
+    "x-ai/grok-4.7": "grok-4.7",
+    "x-ai/grok-4.3": "grok-4.3",
+}
+
+
+@pytest.mark.parametrize(("slug", "name"), VIA_OPENROUTER.items())
+def test_a_model_behind_openrouter_costs_about_what_its_maker_asks(slug, name):
+    maker = slug.lstrip("~").partition("/")[0].replace("-", "")
+    direct = Model(id=name, provider=maker, roles=["writer"])
+    url = "https://openrouter.ai/api/v1"
+    routed = model_for("openai-compatible", id=slug, provider=maker, base_url=url)
+    ratio = prices.cost(routed, None, USAGE, START) / prices.cost(direct, None, USAGE, START)
+    assert 0.45 < ratio < 1.2
+
+
+def test_the_worst_case_at_xai_covers_its_hidden_prompt_and_its_fee_for_a_block():
+    cheap = model_for("xai", provider="xai", price={"input": 0.1, "output": 0.1})
+    dear = model_for("xai", provider="xai", price={"input": 1000, "output": 0})
+    assert prices.worst_case(cheap, None, 10, 16, START) == 0.05
+    assert prices.worst_case(dear, None, 10, 16, START) > 1.208
+
+
+@pytest.mark.parametrize(
+    ("fields", "free"),
+    [
+        ({}, True),
+        ({"id": "claude-sonnet-5-6", "provider": "anthropic"}, False),
+        ({"model": "anthropic/claude-sonnet-5.6", "provider": "anthropic"}, False),
+        ({"id": "mistral-nemo", "provider": "mistral", "api": "ollama"}, True),
+        ({"id": "mistral-nemo", "provider": "mistral", "price": {"input": 0, "output": 0}}, True),
+        ({"id": "deepseek-r1-distill-qwen-7b", "provider": "deepseek"}, True),
+        ({"price": {"input": 0, "output": 1}}, False),
+    ],
+)
+def test_a_keyless_local_model_gets_adult_beats_unasked_only_if_it_costs_nothing(fields, free):
+    local = {"api": "openai-compatible", "base_url": "http://localhost:8000/v1", "key_env": None}
+    model = model_for(**local | fields)
+    assert (model.takes_adult, prices.cost(model, None, USAGE, START) == 0) == (free, free)
+
+
+def test_the_price_list_is_not_imported_for_a_roster_that_does_not_need_it():
+    program = (
+        "import sys; from scenegrid.cli import main; main(['score'], standalone_mode=False); "
+        "assert 'genai_prices' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=CHECKOUT, check=True, capture_output=True)

@@ -1,11 +1,13 @@
 """What each error means, what is tried again, and how long each account waits."""
 
 import asyncio
+import json
 
 import httpx
 import pytest
 
 from providers.scripted import (
+    ADULT,
     APIS,
     BRIEF,
     PROSE,
@@ -57,6 +59,10 @@ ERRORS = {
         (429, {"code": "exhausted", "error": "Your team has used all available credits."}),
         (429, quota("RequestsPerDayPerProject")),
         (200, error_body(code=402)),
+        (422, error_body("Budget has been exceeded!", type="budget_exceeded")),
+        (403, error_body("Budget limit exceeded")),
+        (429, error_body(type="exceeded_current_quota_error")),
+        (400, error_body(code="Arrearage")),
     ],
     Scope.MODEL: [
         (404, error_body(type="not_found_error")),
@@ -64,6 +70,7 @@ ERRORS = {
         (400, error_body(code="model_not_found")),
         (403, {"code": "permission-denied", "error": "This key may not use the model."}),
         (410, error_body()),
+        (400, error_body("Model Not Exist")),
         (429, quota("RequestsPerDayPerProjectPerModel")),
     ],
     Scope.REQUEST: [
@@ -71,18 +78,38 @@ ERRORS = {
         (400, [error_body(code=400)]),
         (413, PAGE),
         (422, {"detail": "Unknown field."}),
+        (422, b"Failed to deserialize the body"),
+        (422, {"detail": [{"msg": "Bad.", "input": "a tale of the content policy violation"}]}),
     ],
     Scope.TRANSIENT: [
-        *((status, error_body()) for status in (408, 409, 429, 500, 502, 503, 504, 529)),
+        *((status, error_body()) for status in (408, 409, 500, 502, 504)),
         *((status, PAGE) for status in (200, 403, 404, 502)),
-        (429, detailed("ramp_limit_exceeded")),
-        (429, quota("RequestsPerMinutePerProjectPerModel")),
+        (500, error_body("The filter is down.", code="content_filter_error")),
+        (500, error_body("Context size has been exceeded.")),
         (200, error_body(code=502)),
         (200, {"choices": [error_body(code=502)]}),
         (200, {}),
         (204, b""),
     ],
 }
+
+
+BUSY = [
+    *((status, error_body()) for status in (429, 503, 529)),
+    (503, PAGE),
+    (200, error_body(code=429)),
+    (429, detailed("ramp_limit_exceeded")),
+    (429, quota("RequestsPerMinutePerProjectPerModel-FreeTier")),
+    (429, error_body("Slow down, or see our content_filter and tokens pages.")),
+    (429, error_body(), {"retry-after": "1"}),
+    (402, error_body(code=402, metadata={"limit_source": "openrouter_in_flight_budget"})),
+]
+
+
+def wrapped(status, cause):
+    """As OpenRouter passes on its upstream's error."""
+    metadata = {"provider_name": "Upstream", "raw": json.dumps(cause)}
+    return error_body("Provider returned error", code=status, metadata=metadata)
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -104,11 +131,102 @@ def test_an_error_has_its_scope_and_only_a_passing_one_is_tried_again(api, scope
         ("openai", 200, {"status": "failed", **error_body(code="bio_policy")}),
         ("xai", 403, {"code": "permission-denied", "error": "Content violates usage guidelines."}),
         (CHAT, 403, error_body(code=403, metadata={"reasons": ["sexual"]})),
+        (CHAT, 403, error_body(code=403, metadata={"error_type": "content_policy_violation"})),
+        (CHAT, 400, error_body("Content Exists Risk", code="invalid_request_error")),
+        (CHAT, 400, error_body("litellm.ContentPolicyViolationError: AzureException", code="400")),
+        (CHAT, 400, error_body(innererror={"code": "ResponsibleAIPolicyViolation"})),
+        (CHAT, 400, error_body("It was considered high risk", type="content_filter")),
+        (CHAT, 400, error_body(code="data_inspection_failed")),
+        (CHAT, 400, error_body("系统检测到不安全内容", code="1301")),
+        (CHAT, 500, error_body("output new_sensitive (1027)")),
+        (CHAT, 400, wrapped(400, error_body("Content Exists Risk"))),
+        (CHAT, 400, wrapped(400, error_body(code="invalid_prompt"))),
+        (CHAT, 200, wrapped(502, error_body("Output blocked by content filtering policy"))),
+        (CHAT, 200, {"choices": [error_body("Gemini blocked it: PROHIBITED_CONTENT", code=403)]}),
     ],
 )
 def test_a_policy_block_is_a_refusal_that_costs_nothing(api, status, body):
     reply = read(api, body, status)
     assert (reply.stop, reply.text, reply.usage) == (Stop.REFUSED, "", Usage())
+    assert (reply.raw, reply.billed) == (body, None)
+
+
+def test_xai_charges_for_a_block():
+    block = 403, {"code": "permission-denied", "error": "Content violates usage guidelines."}
+    assert Script(block).send(model_for("xai", provider="xai")).billed == 0.05
+
+
+@pytest.mark.parametrize(
+    ("body", "stop"),
+    [
+        (error_body(code="json_validate_failed", failed_generation="Sure!"), Stop.UNUSABLE),
+        (
+            error_body(
+                code="json_validate_failed", failed_generation="max completion tokens reached"
+            ),
+            Stop.TRUNCATED,
+        ),
+        (error_body("max_tokens or model output limit was reached."), Stop.TRUNCATED),
+    ],
+)
+def test_an_error_about_what_the_model_wrote_is_a_bad_reply_of_unknown_cost(body, stop):
+    reply = read(CHAT, body, 400)
+    assert (reply.stop, reply.usage) == (stop, None)
+
+
+@pytest.mark.parametrize("cause", [error_body("The moon is wrong."), "The moon is wrong."])
+def test_a_gateways_wrapped_cause_is_shown_unless_the_request_was_private(cause):
+    assert "The moon is wrong." in str(read(CHAT, wrapped(400, cause), 400))
+    assert "moon" not in str(read(CHAT, wrapped(400, cause), 400, request=ADULT))
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "advice"),
+    [
+        (400, error_body("anthropic-workspace-id is required"), "scoped to one"),
+        (400, error_body("Precondition check failed.", status="FAILED_PRECONDITION"), "billing"),
+        (429, error_body("metric: generate_content_free_tier_requests, limit: 0"), "billing"),
+        (429, quota("GenerateRequestsPerDayPerProjectPerModel-FreeTier"), "billing"),
+    ],
+)
+def test_a_key_that_needs_setting_up_stops_at_once_and_says_how(status, body, advice):
+    script = Script((status, body))
+    failure = script.send(model_for(CHAT), ADULT)
+    assert failure.scope in (Scope.MODEL, Scope.ACCOUNT)
+    assert (advice in str(failure), len(script.requests)) == (True, 1)
+
+
+@pytest.mark.parametrize("step", BUSY)
+def test_a_busy_provider_is_waited_for_but_not_for_ever(step):
+    recovers, never = Script(*[step] * 10, (200, reply_body(CHAT))), Script(step)
+    assert recovers.send(model_for(CHAT)).text == PROSE
+    assert never.send(model_for(CHAT)).scope is Scope.TRANSIENT
+    assert LONGEST_WAIT <= never.times[-1] < LONGEST_WAIT + 40
+    assert len(never.requests) < 20
+
+
+def test_a_cool_down_is_shared_and_a_long_outage_is_not_waited_out_twice():
+    script = Script((503, error_body()))
+
+    async def conversation(client):
+        async def call(model, delay):
+            await asyncio.sleep(delay)
+            throttled = client.troubled(model)
+            await outcome(client.send(model, BRIEF, script.lost))
+            return throttled, asyncio.get_running_loop().time()
+
+        return await asyncio.gather(call(model_for(CHAT), 0), call(model_for(CHAT, id="ash"), 0.1))
+
+    (_, first), (throttled, second) = converse(script, conversation)
+    assert throttled
+    assert script.times[1] >= 0.5
+    assert max(first, second) < LONGEST_WAIT + 80
+
+
+def test_a_refused_connection_fails_within_seconds():
+    script = Script(httpx.ConnectError("refused"))
+    assert script.send(model_for(CHAT)).scope is Scope.TRANSIENT
+    assert script.times[-1] < 10
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -189,10 +307,10 @@ def test_a_wait_holds_back_that_provider_alone(details, headers):
     "wait", [str(LONGEST_WAIT + 1), "9" * 400, "Fri, 31 Dec 9999 23:59:59 GMT"]
 )
 def test_an_absurd_wait_stops_that_provider_at_once(wait):
-    (first, same, other), times = three_calls((429, error_body(), {"retry-after": wait}))
-    assert (first.scope, same.scope, other.text) == (Scope.ACCOUNT, Scope.ACCOUNT, PROSE)
-    assert "run again later" in str(first)
-    assert times == pytest.approx((0, 1, 1))
+    script = Script((429, error_body(), {"retry-after": wait}))
+    failure = script.send(model_for(CHAT))
+    assert (failure.scope, script.times) == (Scope.ACCOUNT, [0])
+    assert "run again later" in str(failure)
 
 
 @pytest.mark.parametrize("wait", ["-5", "nan", "soon", "", "Mon, 01 Jan 2001 00:00:00 GMT"])
@@ -200,10 +318,3 @@ def test_a_senseless_wait_gives_way_to_the_usual_pause(wait):
     replies, times = three_calls((429, error_body(), {"retry-after": wait}))
     assert replies[0].text == PROSE
     assert 0.5 <= times[0] <= 0.75
-
-
-def test_no_credit_stops_the_provider_and_a_retired_model_stops_alone():
-    (first, same, other), _ = three_calls((429, error_body(type="insufficient_quota")))
-    assert (same, other.text) == (first, PROSE)
-    (first, same, other), _ = three_calls((404, error_body()))
-    assert (first.scope, same.text, other.text) == (Scope.MODEL, PROSE, PROSE)

@@ -130,7 +130,9 @@ def test_the_client_outlasts_a_misbehaving_connection(over_http):
     async def attempt(base_url, transport):
         async with Client(KEYS, transport) as client:
             body = json.dumps({"model": "a", "input": "Hello", "max_output_tokens": 16}).encode()
-            return await client.fetch(model_of(actor, base_url), wire.Call("/responses", body))
+            return await client.fetch(
+                model_of(actor, base_url), wire.HttpRequest("/responses", body)
+            )
 
     with serving(world) as base_url:
         transport = None if over_http else WorldTransport(world)

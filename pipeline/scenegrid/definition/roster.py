@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
+from scenegrid.definition import price_list
 from scenegrid.definition.beats import Beat
 from scenegrid.definition.fields import Entry, Keyword, Lines, Name, Title, key_of
 
@@ -41,11 +42,11 @@ _NOT_PARAMS = {
 }
 
 
-def _keys_in(table: JsonValue) -> Iterator[str]:
+def keys_in(table: JsonValue) -> Iterator[str]:
     if isinstance(table, dict):
         for key, value in table.items():
             yield key
-            yield from _keys_in(value)
+            yield from keys_in(value)
 
 
 def _is_loopback(url: str) -> bool:
@@ -96,7 +97,7 @@ class Model(Entry):
     @field_validator("params")
     @classmethod
     def _only_settings(cls, params: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        for key in _keys_in(params):
+        for key in keys_in(params):
             for pattern, advice in _NOT_PARAMS.items():
                 if re.fullmatch(pattern, key.lower().replace("_", "")):
                     raise ValueError(f"can't set {key}: {advice}")
@@ -160,16 +161,33 @@ class Model(Entry):
         return "latest" in self.model.lower()
 
     @cached_property
+    def on_loopback(self) -> bool:
+        return _is_loopback(self.base_url)
+
+    @cached_property
     def on_this_machine(self) -> bool:
         # Ollama passes a model with this tag on to its own hosted service.
-        return _is_loopback(self.base_url) and not self.model.endswith(("-cloud", ":cloud"))
+        return self.on_loopback and not self.model.endswith(("-cloud", ":cloud"))
+
+    def listing(self, *names: str | None) -> price_list.Listing | None:
+        """Its published price, under the first of these names that has one."""
+        found = (price_list.find(self.base_url, self.provider, name) for name in names if name)
+        return next(filter(None, found), None)
+
+    def is_free(self, version: str | None = None) -> bool:
+        """A keyless server on this machine may be a proxy, so a model that is sold is not free."""
+        if self.price:
+            return not (self.price.input or self.price.output)
+        if self.key_env or self.api == "ollama":
+            return not self.key_env
+        return self.on_this_machine and not self.listing(version, self.model)
 
     @cached_property
     def takes_adult(self) -> bool:
         """Providers' terms forbid adult material, so only local, free models get it unasked."""
-        free = self.price is None or not (self.price.input or self.price.output)
-        unaccounted = self.key_env is None and self.on_this_machine and free
-        return unaccounted if self.adult is None else self.adult
+        if self.adult is not None:
+            return self.adult
+        return self.key_env is None and self.on_this_machine and self.is_free()
 
     def takes(self, beat: Beat) -> bool:
         return self.takes_adult or not beat.adult

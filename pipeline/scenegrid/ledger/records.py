@@ -3,6 +3,7 @@
 Format 2 only adds kinds and optional fields, so the same shapes read format 1.
 """
 
+import re
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
@@ -19,7 +20,10 @@ from scenegrid.definition.verdicts import Attempt
 
 FORMAT = 2
 
-FOLDERS_OF_A_FILE = r"^(?:[A-Za-z]:[\\/]|[\\/]|[.~]+[\\/]|.*\\).*?([^\\/]+)[\\/]?$|^.*/(.+\.gguf)$"
+FOLDERS_OF_A_FILE = (
+    r"^(?:[A-Za-z]:[\\/]|[\\/]|[.~]+[\\/]|file:|[^\\]*\\)(?:.*[\\/])?([^\\/]+)[\\/]*$"
+    r"|^.*/([^/]+\.(?i:gguf|ggml|bin|safetensors|llamafile))$"
+)
 """Matches a version that is a file's path. Its two groups, joined, are the file's name."""
 
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
@@ -32,6 +36,11 @@ Ending = Literal["finished", "budget", "deadline", "interrupted"]
 BULKY = Field(json_schema_extra={"bulky": True})
 """Marks a field that is left in the files until it is asked for."""
 NEEDED_WHEN_VALID = ("attempt", "scores")
+
+
+def file_name(version: str) -> str:
+    """A path may hold its owner's name, so a version keeps only the last part."""
+    return re.sub(FOLDERS_OF_A_FILE, r"\1\2", version)
 
 
 class _Part(BaseModel):

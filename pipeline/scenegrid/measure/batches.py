@@ -9,7 +9,7 @@ from scenegrid.measure.books import Books
 from scenegrid.measure.health import Health
 from scenegrid.planning.batches import OpenBatch
 from scenegrid.providers import batches as wire
-from scenegrid.providers.batch_wire import WHOLE_BATCH
+from scenegrid.providers.batch_apis import WHOLE_BATCH
 from scenegrid.providers.client import Client
 from scenegrid.providers.exchange import Failure, Lost, Reply, Request, Scope
 
@@ -81,7 +81,9 @@ class Batches:
                     sought = batch.name, batch.size, batch.since
                     if remote := await wire.find(client, model, *sought, self._known):
                         self._submitted(batch, remote)
-            results = await wire.collect(client, model, batch.remote) if batch.remote else {}
+            private = any(item.private for item in batch.items.values())
+            remote = batch.remote
+            results = await wire.collect(client, model, remote, private) if remote else {}
         except Failure as failure:
             passing = failure.scope is Scope.TRANSIENT
             self._failed_polls[batch.name] += 1 if passing else _MOST_FAILED_POLLS

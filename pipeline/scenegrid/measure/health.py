@@ -194,7 +194,7 @@ def _diagnosis(conduct: Conduct) -> str:
     if record.version == record.asked:
         cause = record.problem or "" if public else f"it was {record.outcome}"
     words = f' It began: "{record.text[:100]}".' if public and record.text else ""
-    advice = " Raise its max_tokens." if record.outcome == "truncated" else ""
+    advice = " Raise its max_tokens, or its context." if record.outcome == "truncated" else ""
     return (
         f"stopped after {len(conduct.streak)} unusable {record.kind}s in a row, and its work "
         f"stays owed. For example, {safe_line(f'{cause}.{words}', '')}{advice}"

@@ -76,7 +76,7 @@ class Runner:
         self._began = self._clock()
         ledger, now, definition = event.read(), event.log.now(), event.definition
         self._cast = options.selection.cast(definition)
-        owed.require_prices(ledger, self._cast, now)
+        owed.require_prices(ledger, self._cast)
         inherited = open_batches(ledger)
         self._rounds = owed.rounds_begun(ledger, inherited, options.selection)
         month = left_this_month(ledger, inherited, now)

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from scenegrid.definition import Model
 from scenegrid.errors import UserError
-from scenegrid.ledger.records import Version
+from scenegrid.ledger.records import Version, file_name
 from scenegrid.measure.books import Books
 from scenegrid.measure.health import Health
 from scenegrid.providers import prices
@@ -23,7 +23,7 @@ class Versions:
     def __init__(
         self, current: dict[str, str], client: Client, books: Books, health: Health
     ) -> None:
-        self.current = current
+        self.current = client.versions = current
         self.notes: dict[str, str] = {}
         """By model."""
         self._client, self._books, self._health = client, books, health
@@ -31,7 +31,7 @@ class Versions:
     def of(self, model: Model, reported: str | None) -> str:
         """The current version. A model that has none takes the first that it reports."""
         if model.id not in self.current:
-            self._adopt(model, reported or model.model)
+            self._adopt(model, reported or file_name(model.model))
         return self.current[model.id]
 
     async def probe_all(self, models: list[Model]) -> None:
@@ -42,7 +42,8 @@ class Versions:
 
         async def ask(model: Model) -> Reply | None:
             async with turn:
-                return await self._ask(model)
+                reply = await self._ask(model)
+                return reply and await self._client.past_the_echo(model, reply)
 
         async def follow(model: Model, reply: Reply) -> None:
             async with turn:
@@ -100,7 +101,7 @@ class Versions:
             return None
         now = books.log.now()
         time = reply.date if reply.date and reply.date < now - _CLOCK_TOLERANCE else now
-        version = reply.version or self.current.get(model.id, model.model)
+        version = reply.version or self.current.get(model.id, file_name(model.model))
         books.file_probe(model, reply, version, worst, time)
         return reply
 
@@ -115,9 +116,15 @@ class Versions:
 
     def _require_a_price(self, model: Model) -> None:
         version = self.current.get(model.id)
-        if version and prices.has_outgrown_its_price(model, version, self._books.log.now()):
+        if version and prices.has_outgrown_its_price(model, version):
             reason = (
                 f"it now means {version}, whose price is not known. Give it one in models.toml."
+            )
+            self._health.halt(model, reason)
+        elif model.adult is None and model.takes_adult and not model.is_free(version):
+            reason = (
+                f"it answers as {version}, which is a paid model. In models.toml, give it "
+                "adult = false, or adult = true if its provider's terms allow adult material."
             )
             self._health.halt(model, reason)
 
@@ -128,7 +135,7 @@ class Versions:
     def _adopt(self, model: Model, version: str) -> None:
         # An echo proves nothing for a rolling name, or from a server that labels its own models.
         labelled = model.api in ("ollama", "openai-compatible") or model.is_rolling
-        verified = model.version is None and not (labelled and version == model.model)
+        verified = model.version is None and not (labelled and version == file_name(model.model))
         log = self._books.log
         log.append(Version(**log.stamp(), model=model.id, version=version, verified=verified))
         self.current[model.id] = version

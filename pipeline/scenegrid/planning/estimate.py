@@ -40,7 +40,7 @@ def estimate(ledger: Ledger, options: Options, now: datetime) -> Estimate:
     """Raises UserError where `run` would refuse to start."""
     definition, selection = ledger.definition, options.selection
     require_a_panel(ledger.project, definition, selection)
-    require_prices(ledger, selection.cast(definition), now)
+    require_prices(ledger, selection.cast(definition))
     batches = open_batches(ledger)
     rounds = [rounds_begun(ledger, batches, selection)]
     if options.grow:

@@ -56,10 +56,10 @@ def grown(definition: Definition, rounds: Rounds, selection: Selection) -> Round
     }
 
 
-def require_prices(ledger: Ledger, cast: list[Model], when: datetime) -> None:
+def require_prices(ledger: Ledger, cast: list[Model]) -> None:
     versions = current_versions(ledger)
     for model in cast:
-        if not prices.is_priced(model, versions.get(model.id), when):
+        if not prices.is_priced(model, versions.get(model.id)):
             raise UserError(
                 f'{ledger.project.data / "models.toml"}: model "{model.id}": price: is not known. '
                 "Add price = { input = 1, output = 5 }, in US dollars per million tokens "

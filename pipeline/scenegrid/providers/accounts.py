@@ -1,91 +1,78 @@
-"""What a run has learnt about an account, and the one retry policy."""
+"""An account's throttle, and the one retry policy."""
 
 import asyncio
 import math
+import random
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-import tenacity
-
-from scenegrid.providers.exchange import Failure, Scope
-from scenegrid.providers.wire import Postponed
+from scenegrid.providers.exchange import Busy, Failure, Postponed, Scope
 
 TRIES = 5
 LONGEST_WAIT = 300
-
-_BACKOFF = tenacity.wait_exponential(multiplier=0.5) + tenacity.wait_random(0, 0.25)
-_WORTH_RETRYING = tenacity.retry_if_exception(
-    lambda error: (
-        isinstance(error, Failure)
-        and error.scope is Scope.TRANSIENT
-        and not isinstance(error, Postponed)
-    )
-)
+"""Seconds for which a busy provider is waited for."""
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30
 
 T = TypeVar("T")
 
 
 @dataclass(eq=False)
 class Account:
-    """One key for one maker's models on one server."""
+    """One key for one maker's models on one server. Its calls cool down together."""
 
     key: str = field(repr=False)
-    failing: set[str] = field(default_factory=set)
-    """The ids of the models whose latest attempt failed."""
     _resume_at: float = 0
-    _stop: Failure | None = None
-    _model_stops: dict[str, Failure] = field(default_factory=dict)
+    _busy_since: float = math.inf
 
     @property
     def throttled(self) -> bool:
-        return self._resume_at > 0 and self._resume_at > asyncio.get_running_loop().time()
+        return self._resume_at > 0 and self._resume_at > _now()
 
-    async def wait_out_throttle(self) -> None:
+    async def persist(
+        self, attempt: Callable[[], Awaitable[T]], tries: int = TRIES, patience: float | None = None
+    ) -> T:
+        """Repeat an attempt while it fails in passing: a few times or, if busy, for minutes."""
+        faults, busy_since, pause = 0, math.inf, _FIRST_PAUSE
+        while True:
+            await self._wait_out_the_throttle()
+            try:
+                result = await attempt()
+            except Failure as failure:
+                if failure.scope is not Scope.TRANSIENT:
+                    raise
+                self._cool_down(failure)
+                if isinstance(failure, Busy):
+                    busy_since = min(busy_since, self._busy_since)
+                    spent = _now() - busy_since >= min(patience or math.inf, LONGEST_WAIT)
+                else:
+                    faults += 1
+                    spent = faults >= tries or isinstance(failure, Postponed)
+                if spent:
+                    raise
+            else:
+                self._busy_since = math.inf
+                return result
+            await asyncio.sleep(pause * random.uniform(1, 1.25))
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _cool_down(self, failure: Failure) -> None:
+        wait = failure.wait or 0
+        if wait > LONGEST_WAIT:
+            message = f"asked to wait over {LONGEST_WAIT // 60} minutes; run again later: {failure}"
+            raise Failure(Scope.ACCOUNT, message) from None
+        if isinstance(failure, Busy):
+            self._busy_since = min(self._busy_since, _now())
+            wait = wait or min(_FIRST_PAUSE + (_now() - self._busy_since) / 2, _LONGEST_PAUSE)
+        self._resume_at = max(self._resume_at, _now() + wait)
+
+    async def _wait_out_the_throttle(self) -> None:
         # Another call may lengthen the wait meanwhile.
         waited_until = 0.0
         while self.throttled and self._resume_at > waited_until:
-            if self._stop and self._resume_at == math.inf:
-                raise self._stop.with_traceback(None)
             waited_until = self._resume_at
-            await asyncio.sleep(waited_until - asyncio.get_running_loop().time())
+            await asyncio.sleep(waited_until - _now())
 
-    def raise_if_stopped(self, model_id: str) -> None:
-        if stop := self._stop or self._model_stops.get(model_id):
-            raise stop.with_traceback(None)
 
-    def note(self, model_id: str, failure: Failure) -> None:
-        """Remember that a paid call failed, and how far that reaches."""
-        self.failing.add(model_id)
-        if failure.scope is Scope.ACCOUNT:
-            self._stop = self._stop or failure
-        elif failure.scope is Scope.MODEL:
-            self._model_stops.setdefault(model_id, failure)
-
-    async def persist(self, attempt: Callable[[], Awaitable[T]], tries: int = TRIES) -> T:
-        """Repeat an attempt while it fails in passing, up to a bound."""
-
-        async def heeding_waits() -> T:
-            try:
-                return await attempt()
-            except Failure as failure:
-                if failure.wait:
-                    self._throttle(failure, failure.wait)
-                raise
-
-        retrying = tenacity.AsyncRetrying(
-            sleep=asyncio.sleep,
-            stop=tenacity.stop_after_attempt(tries),
-            wait=_BACKOFF,
-            retry=_WORTH_RETRYING,
-            reraise=True,
-        )
-        return await retrying(heeding_waits)
-
-    def _throttle(self, failure: Failure, wait: float) -> None:
-        if wait > LONGEST_WAIT:
-            message = f"asked to wait over {LONGEST_WAIT // 60} minutes; run again later: {failure}"
-            self._stop = self._stop or Failure(Scope.ACCOUNT, message)
-            self._resume_at = math.inf
-            raise self._stop
-        self._resume_at = max(self._resume_at, asyncio.get_running_loop().time() + wait)
+def _now() -> float:
+    return asyncio.get_running_loop().time()

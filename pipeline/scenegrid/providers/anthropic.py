@@ -3,30 +3,10 @@
 from typing import Any
 
 from scenegrid.definition.roster import Model
-from scenegrid.providers.exchange import Reply, Request, Stop
-from scenegrid.providers.wire import (
-    at,
-    code_at,
-    count_at,
-    joined,
-    list_at,
-    text_at,
-    total,
-    usage_of,
-)
+from scenegrid.providers.exchange import Reply, Request, Stop, Usage
+from scenegrid.providers.wire import at, code_at, count_at, joined, list_at, text_at, total
 
-_API_VERSION = "2026-10-21"
-_STOPS = {
-    "end_turn": Stop.COMPLETE,
-    "stop_sequence": Stop.COMPLETE,
-    "max_tokens": Stop.TRUNCATED,
-    "model_context_window_exceeded": Stop.TRUNCATED,
-    "refusal": Stop.REFUSED,
-}
-
-
-def headers(key: str) -> dict[str, str]:
-    return {"anthropic-version": _API_VERSION, "x-api-key": key}
+HEADERS = {"x-api-key": "{key}", "anthropic-version": "2026-10-21"}
 
 
 def path(model: Model) -> str:
@@ -54,11 +34,11 @@ def read(body: object) -> Reply:
     cache_read = count_at(counts, "cache_read_input_tokens")
     cache_write = count_at(counts, "cache_creation_input_tokens")
     return Reply(
-        stop=_STOPS.get(reason, Stop.UNUSABLE),
+        stop=Stop.of(reason),
         text=joined(list_at(body, "content"), "text"),
         reason=reason,
         version=text_at(body, "model"),
-        usage=usage_of(
+        usage=Usage.of(
             input=total(count_at(counts, "input_tokens", absent=None), cache_read, cache_write),
             output=count_at(counts, "output_tokens", absent=None),
             cache_read=cache_read,

@@ -4,28 +4,11 @@ from typing import Any
 
 from scenegrid.definition.roster import Model
 from scenegrid.providers.exchange import Reply, Request, Stop, Usage
-from scenegrid.providers.wire import (
-    at,
-    bearer,
-    code_at,
-    count_at,
-    first_at,
-    joined,
-    list_at,
-    text_at,
-    usage_of,
-    with_bill,
-)
+from scenegrid.providers.wire import at, code_at, count_at, first_at, joined, list_at, text_at
 
-_STOPS = {
-    "stop": Stop.COMPLETE,
-    "eos": Stop.COMPLETE,
-    "length": Stop.TRUNCATED,
-    "content_filter": Stop.REFUSED,
-    "refusal": Stop.REFUSED,
-}
-
-headers = bearer
+HEADERS = {"authorization": "Bearer {key}"}
+_MOST_DOLLARS = 1000
+_XAI_TICKS_PER_DOLLAR = 1e10
 
 
 def path(model: Model) -> str:
@@ -38,13 +21,7 @@ def messages(request: Request) -> list[dict[str, str]]:
 
 
 def write(model: Model, request: Request) -> dict[str, Any]:
-    # OpenAI's own reasoning models reject the older name; Ollama ignores the newer one.
-    at_openai = model.base_url.startswith("https://api.openai.com/")
-    body: dict[str, Any] = {
-        "model": model.model,
-        "messages": messages(request),
-        "max_completion_tokens" if at_openai else "max_tokens": request.max_tokens,
-    }
+    body = {"model": model.model, "messages": messages(request), "max_tokens": request.max_tokens}
     if request.schema:
         shape = {"name": "verdict", "strict": True, "schema": request.schema}
         body["response_format"] = {"type": "json_schema", "json_schema": shape}
@@ -55,24 +32,33 @@ def read(body: object) -> Reply:
     choice = first_at(body, "choices")
     message = at(choice, "message")
     refusal = text_at(message, "refusal")
-    reason = "refusal" if refusal else code_at(choice, "finish_reason")
+    # Gemini adds its own reason after a colon, and OpenRouter gives the maker's beside its own.
+    reason = code_at(text_at(choice, "finish_reason").partition(":")[0])
+    for other in (code_at(choice, "native_finish_reason"), refusal and "refusal"):
+        reason = other if Stop.of(other) is Stop.REFUSED else reason
     text = text_at(message, "content") or joined(list_at(message, "content"), "text") or refusal
-    counts = at(body, "usage")
-    stop = _STOPS.get(reason, Stop.UNUSABLE)
-    return Reply(stop, text, reason, text_at(body, "model"), *with_bill(_usage(counts), counts))
+    spent = usage_and_bill(at(body, "usage"), "prompt_tokens", "completion_tokens")
+    return Reply(Stop.of(reason), text, reason, text_at(body, "model"), *spent)
 
 
-def _usage(counts: object) -> Usage | None:
-    prompt = count_at(counts, "prompt_tokens", absent=None)
-    completion = count_at(counts, "completion_tokens", absent=None)
-    everything = count_at(counts, "total_tokens")
-    if prompt is None or completion is None or everything is None:
-        return None
-    return usage_of(
-        input=prompt,
-        # xAI leaves reasoning out of the completion's count, but not out of the total.
-        output=max(completion, everything - prompt),
-        cache_read=count_at(counts, "prompt_tokens_details", "cached_tokens"),
-        cache_write=count_at(counts, "prompt_tokens_details", "cache_write_tokens"),
-        reasoning=count_at(counts, "completion_tokens_details", "reasoning_tokens"),
+def usage_and_bill(counts: object, sent: str, written: str) -> tuple[Usage | None, float | None]:
+    """With the cost that xAI and OpenRouter state. If either is absurd, neither is believed."""
+    read, wrote = (count_at(counts, key, absent=None) for key in (sent, written))
+    rest = (count_at(counts, "total_tokens") or 0) - (read or 0)
+    usage = Usage.of(
+        input=read,
+        # xAI leaves reasoning out of a completion's count, but not out of the total.
+        output=None if wrote is None else max(wrote, rest),
+        cache_read=count_at(counts, f"{sent}_details", "cached_tokens"),
+        cache_write=count_at(counts, f"{sent}_details", "cache_write_tokens"),
+        reasoning=count_at(counts, f"{written}_details", "reasoning_tokens"),
     )
+    amount, per_dollar = at(counts, "cost_in_usd_ticks"), _XAI_TICKS_PER_DOLLAR
+    # With the customer's own upstream key, OpenRouter's figure is only its fee.
+    if amount is None and not at(counts, "is_byok"):
+        amount, per_dollar = at(counts, "cost"), 1
+    if usage is None or amount is None or isinstance(amount, dict):
+        return usage, None
+    if isinstance(amount, int | float) and 0 <= amount <= _MOST_DOLLARS * per_dollar:
+        return usage, amount / per_dollar
+    return None, None

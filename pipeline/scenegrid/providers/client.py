@@ -2,53 +2,53 @@
 
 import asyncio
 import ssl
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Self
-from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 from scenegrid.definition.roster import Model
-from scenegrid.providers import ollama
+from scenegrid.providers import names
 from scenegrid.providers.accounts import Account
-from scenegrid.providers.exchange import Failure, Lost, Reply, Request, Scope
+from scenegrid.providers.exchange import Failure, Lost, Postponed, Reply, Request, Scope
+from scenegrid.providers.forms import Forms
 from scenegrid.providers.keys import is_sendable, safe_line
-from scenegrid.providers.rejections import Rejection
-from scenegrid.providers.replies import ADAPTERS, read_answer
-from scenegrid.providers.wire import Answer, Call, Postponed, decode, encode
+from scenegrid.providers.rejections import Rejected
+from scenegrid.providers.replies import ADAPTERS, read_reply
+from scenegrid.providers.wire import HttpRequest, HttpResponse, at, decode, encode
 
 Transport = httpx.AsyncBaseTransport
 
 _CONNECT_SECONDS = 20
 _AT_WORK_SECONDS = 10
 """A connection that drops sooner was turned away; one that drops later had a model at work."""
-_DIGEST_TRIES = 3
-_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 _url = lru_cache(maxsize=256)(httpx.URL)
 
 
 class Client:
     def __init__(self, environ: Mapping[str, str], transport: Transport | None = None) -> None:
-        self._environ = environ
-        self._transport = transport
-        self._accounts: dict[tuple[str, str, str], Account] = {}
         self.notes: list[str] = []
         """What was learnt about a server, for the user to read."""
-        self._opened: list[Transport] = []
-        self._idle: defaultdict[str, list[Transport]] = defaultdict(list)
+        self.versions: Mapping[str, str] = {}
+        """Each model's current version, so that another spelling of it is not a new one."""
+        self.forms: defaultdict[tuple[str, str], Forms] = defaultdict(Forms)
+        self._environ, self._transport = environ, transport
+        self._accounts: dict[tuple[str, str, str], Account] = {}
+        self._failing: set[str] = set()
+        self._opened = AsyncExitStack()
+        self._idle: defaultdict[str, list[httpx.AsyncClient]] = defaultdict(list)
+        self._tls = cache(_tls)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for connection in self._opened:
-            await connection.aclose()
+        await self._opened.aclose()
 
     def missing_key(self, model: Model) -> str | None:
         key = self.account(model).key
@@ -59,8 +59,7 @@ class Client:
         return f"{model.key_env} holds a space or a character that no key has; set it again"
 
     def troubled(self, model: Model) -> bool:
-        account = self.account(model)
-        return model.id in account.failing or account.throttled
+        return model.id in self._failing or self.account(model).throttled
 
     def account(self, model: Model) -> Account:
         key = self._environ.get(model.key_env, "").strip() if model.key_env else ""
@@ -75,110 +74,106 @@ class Client:
         `lost` is called for each attempt that may have been billed with no reply to show, and
         answers whether another may be made.
         """
-        account, adapter = self.account(model), ADAPTERS[model.api]
-        account.raise_if_stopped(model.id)
-        call = Call(adapter.path(model), encode(adapter.write(model, request)))
-        call = replace(call, timeout=request.timeout)
-        installed = None
-        if model.api == "ollama" and not model.version:
-            installed = await self._installed_version(model)
+        account, forms = self.account(model), self.forms[model.base_url, model.model]
+        form, path = forms.first(request), ADAPTERS[model.api].path(model)
+        # Asked before each call, since a name can be created again while a run is under way.
+        tags = await self._look_up(model, "/api/tags") if model.api == "ollama" else None
 
         async def attempt() -> Reply:
-            # Here as well as in `fetch`, so that a call cancelled while it waits is not lost.
-            await account.wait_out_throttle()
-            try:
-                answer = await self.fetch(model, call)
-                return read_answer(model, answer, account.key, private=request.private)
-            except Failure as failure:
-                account.note(model.id, failure)
-                if isinstance(failure, Lost) and not lost():
-                    raise Postponed(str(failure), failure.wait) from failure
-                raise
-            except asyncio.CancelledError:
-                lost()
-                raise
+            while True:
+                body = encode(forms.write(model, request, form))
+                sent = HttpRequest(path, body, timeout=request.timeout)
+                try:
+                    return read_reply(model, request, await self.fetch(model, sent), account.key)
+                except Rejected as rejected:
+                    forms.mend(model, request, form, rejected)
+                except Failure as failure:
+                    self._failing.add(model.id)
+                    if isinstance(failure, Lost) and not lost():
+                        raise Postponed(failure.scope, str(failure), failure.wait) from failure
+                    raise
+                except asyncio.CancelledError:
+                    lost()
+                    raise
 
-        reply = await account.persist(attempt)
-        account.failing.discard(model.id)
-        return (
-            replace(reply, version=installed, answered_as=installed.rpartition("@")[2])
-            if installed
-            else reply
-        )
+        reply = await account.persist(attempt, patience=request.timeout)
+        self._failing.discard(model.id)
+        self.notes += forms.keep(model, request, form)
+        if digest := names.digest_in(tags, model):
+            version = reply.version or f"{model.model}@{digest}"
+            return replace(reply, version=version, answered_as=digest)
+        current = self.versions.get(model.id)
+        return replace(reply, version=current) if names.respelt(model, reply, current) else reply
 
-    async def _installed_version(self, model: Model) -> str | None:
-        """Asked before each call, since a name can be created again while a run is under way."""
-        account = self.account(model)
+    async def past_the_echo(self, model: Model, reply: Reply) -> Reply:
+        """Where a reply only repeats the name asked for, the server's list may say what ran."""
+        if model.api != "openai-compatible" or reply.answered_as != model.model:
+            return reply
+        if at(reply.raw, "system_fingerprint") == "fp_ollama":
+            root = model.model_copy(update={"base_url": model.base_url.removesuffix("/v1")})
+            name = names.digest_in(await self._look_up(root, "/api/tags"), model)
+        else:
+            name = names.only_model_in(await self._look_up(model, "/models", tries=1))
+        return replace(reply, answered_as=name or reply.answered_as)
 
-        async def attempt() -> str | None:
-            answer = await self.fetch(model, ollama.TAGS)
-            if answer.status not in (200, 404):
-                raise Rejection.of(answer).failure(account.key, private=True)
-            tags = decode(answer.body)
-            if answer.status == 200 and tags is None:
-                raise Failure(Scope.TRANSIENT, "the list of models was garbled")
-            return ollama.version_in(tags, model)
+    async def _look_up(self, model: Model, path: str, tries: int = 3) -> object:
+        async def attempt() -> object:
+            response = await self.fetch(model, HttpRequest(path, timeout=_AT_WORK_SECONDS))
+            listing = decode(response.body) if response.status == 200 else None
+            if listing is None and response.status != 404:
+                raise Failure(Scope.TRANSIENT, "the list of models could not be read")
+            return listing
 
         with suppress(Failure):
-            return await account.persist(attempt, _DIGEST_TRIES)
+            return await self.account(model).persist(attempt, tries)
         return None
 
-    async def fetch(self, model: Model, call: Call) -> Answer:
+    async def fetch(self, model: Model, sent: HttpRequest) -> HttpResponse:
         """One HTTP exchange, bounded in time and size. Call it within `Account.persist`."""
-        account = self.account(model)
         if problem := self.missing_key(model):
             raise Failure(Scope.ACCOUNT, problem)
-        await account.wait_out_throttle()
-        # A GET spends nothing: a batch that is paid for can be collected once the credit is gone.
-        if call.body is not None:
-            account.raise_if_stopped(model.id)
-        seconds = min(model.timeout, call.timeout or model.timeout)
-        request = _request(model, call, account.key, seconds)
-        idle = self._idle[model.base_url]
-        connection = self._transport or (idle.pop() if idle else self._open(model, request.url))
+        key, seconds = self.account(model).key, min(model.timeout, sent.timeout or model.timeout)
+        request, idle = _request(model, sent, key, seconds), self._idle[model.base_url]
+        connection = idle.pop() if idle else self._open(model)
         try:
-            return await _exchange(connection, request, call.limit, seconds, account.key)
+            return await _exchange(connection, request, sent.limit, seconds, key)
         finally:
-            if not self._transport:
-                idle.append(connection)
+            idle.append(connection)
 
-    def _open(self, model: Model, url: httpx.URL) -> Transport:
-        """A transport for one call at a time: a pool shared by many slows down as it grows."""
-        direct = model.on_this_machine or proxy_bypass(url.netloc.decode())
-        proxies = {} if direct else getproxies()
-        proxy = proxies.get(url.scheme) or proxies.get("all")
-        if proxy and "://" not in proxy:
-            proxy = f"http://{proxy}"
+    def _open(self, model: Model) -> httpx.AsyncClient:
+        """A client for one call at a time: a pool shared by many slows down as it grows."""
         try:
-            tls = self._tls if url.scheme == "https" else self._tls_trusting_nobody
-            connection = httpx.AsyncHTTPTransport(verify=tls, proxy=proxy)
+            connection = httpx.AsyncClient(
+                verify=self._tls(model.base_url.startswith("https") and not self._transport),
+                trust_env=not model.on_loopback,
+                transport=self._transport,
+            )
         except (ValueError, ImportError, OSError, httpx.InvalidURL):
-            message = "can't use the proxy or certificates set; check HTTPS_PROXY and SSL_CERT_FILE"
+            variables = "HTTPS_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE"
+            message = f"can't use the proxy or certificates set; check {variables}"
             raise Failure(Scope.ACCOUNT, message) from None
-        self._opened.append(connection)
+        self._opened.push_async_callback(connection.aclose)
         return connection
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        return httpx.create_ssl_context()
 
-    @cached_property
-    def _tls_trusting_nobody(self) -> ssl.SSLContext:
-        """Plain HTTP needs no certificates, and loading them is slow."""
-        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def _tls(needed: bool) -> ssl.SSLContext:
+    """Loading certificates is slow, so plain HTTP gets a context that trusts nobody."""
+    return httpx.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _request(model: Model, call: Call, key: str, seconds: float) -> httpx.Request:
-    headers = ADAPTERS[model.api].headers(key)
+def _request(model: Model, sent: HttpRequest, key: str, seconds: float) -> httpx.Request:
+    wanted = ADAPTERS[model.api].HEADERS.items() if key else ()
+    headers = {name: value.format(key=key) for name, value in wanted}
     headers |= {"user-agent": "scenegrid", "accept-encoding": "gzip"}
-    if call.body is not None:
-        headers["content-type"] = call.content_type
+    if sent.body:
+        headers["content-type"] = "application/json"
     try:
         return httpx.Request(
-            "GET" if call.body is None else "POST",
-            _url(model.base_url + call.path),
+            "POST" if sent.body or sent.form else "GET",
+            _url(model.base_url + sent.path),
             headers=headers,
-            content=call.body,
+            content=sent.body,
+            files=sent.form,
             # Connecting and the handshake time out first, so a later timeout means "sent".
             extensions={"timeout": {"connect": min(_CONNECT_SECONDS, seconds / 3)}},
         )
@@ -187,24 +182,22 @@ def _request(model: Model, call: Call, key: str, seconds: float) -> httpx.Reques
 
 
 async def _exchange(
-    connection: Transport, request: httpx.Request, limit: int, seconds: float, key: str
-) -> Answer:
+    connection: httpx.AsyncClient, request: httpx.Request, limit: int, seconds: float, key: str
+) -> HttpResponse:
     clock = asyncio.get_running_loop().time
-    started = clock()
-    response = None
+    started, response = clock(), None
     try:
         async with asyncio.timeout(seconds):
-            response = await connection.handle_async_request(request)
-            try:
-                return Answer(response.status_code, await _body(response, limit), response.headers)
-            finally:
-                await response.aclose()
+            response = await connection.send(request, stream=True)
+            async with aclosing(response):
+                body = await _body(response, limit)
+            return HttpResponse(response.status_code, body, response.headers)
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
         message = f"can't connect to {request.url.netloc.decode()}: {str(error) or 'timed out'}"
         raise Failure(Scope.TRANSIENT, safe_line(message, key)) from None
-    except (httpx.RequestError, OSError, zlib.error) as error:
+    except (httpx.RequestError, httpx.InvalidURL, OSError) as error:
         if response is not None and response.status_code != 200:
-            return Answer(response.status_code, b"", response.headers)
+            return HttpResponse(response.status_code, b"", response.headers)
         if isinstance(error, TimeoutError | httpx.TimeoutException):
             raise Lost(f"no whole reply within {seconds:g} s") from None
         # The error's own text may quote what the server sent.
@@ -215,16 +208,15 @@ async def _exchange(
 
 
 async def _body(response: httpx.Response, limit: int) -> bytes | None:
-    """The body, or None once it is over the limit. httpx would inflate it without a bound."""
-    assert isinstance(response.stream, httpx.AsyncByteStream)
-    packed = response.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
-    inflater = zlib.decompressobj(_GZIP_OR_ZLIB) if packed else None
-    body, received = bytearray(), 0
-    async for chunk in response.stream:
-        received += len(chunk)
-        body += inflater.decompress(chunk, limit + 1 - len(body)) if inflater else chunk
-        if max(received, len(body)) > limit:
+    """The body, or None once it is over the limit."""
+    if encoding := response.headers.get("content-encoding", "").lower():
+        # httpx inflates a whole chunk at once. One layer of gzip makes at most 1 MB of 1 kB.
+        if encoding not in ("gzip", "deflate", "identity"):
+            raise httpx.DecodingError("an encoding that was not asked for")
+        response = httpx.Response(200, headers=response.headers, content=response.aiter_raw(1000))
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > limit:
             return None
-    if inflater and not inflater.eof:
-        raise zlib.error("incomplete")
     return bytes(body)

@@ -5,6 +5,8 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Any
 
+MOST_TOKENS = 2**31 - 1
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -25,6 +27,21 @@ class Stop(Enum):
     UNUSABLE = auto()
     """Delivered, but over the size limit or ended for another reason, known or not."""
 
+    @classmethod
+    def of(cls, reason: str) -> "Stop":
+        return _STOPS.get(reason.lower(), cls.UNUSABLE)
+
+
+# One table serves every wire format, since a gateway passes on the words of whoever is behind it.
+_REASONS = {
+    Stop.COMPLETE: "stop stop_sequence end_turn completed complete eos eos_token",
+    Stop.TRUNCATED: "length model_length max_tokens max_output_tokens max_messages continuation "
+    "model_context_window_exceeded reasoning_deadline_exceeded",
+    Stop.REFUSED: "refusal content_filter content_filtered guardrail_intervened sensitive safety "
+    "prohibited_content blocklist spii recitation escalation model_armor error_toxic",
+}
+_STOPS = {reason: stop for stop, reasons in _REASONS.items() for reason in reasons.split()}
+
 
 @dataclass(frozen=True, slots=True)
 class Usage:
@@ -35,6 +52,14 @@ class Usage:
     cache_read: int = 0
     cache_write: int = 0
     reasoning: int = 0
+
+    @classmethod
+    def of(cls, **counts: Any) -> "Usage | None":
+        """None if a count is unknown, or if they contradict each other."""
+        if None in counts.values() or max(counts.values()) > MOST_TOKENS:
+            return None
+        usage = cls(**counts)
+        return usage if usage.cache_read + usage.cache_write <= usage.input else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,3 +112,11 @@ class Lost(Failure):
 
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(Scope.TRANSIENT, message, wait)
+
+
+class Busy(Failure):
+    """A throttle or an overload, which is waited out."""
+
+
+class Postponed(Failure):
+    """A passing failure that is not to be tried again at once."""

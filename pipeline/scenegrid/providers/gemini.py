@@ -4,35 +4,11 @@ from typing import Any
 from urllib.parse import quote
 
 from scenegrid.definition.roster import Model
-from scenegrid.providers.exchange import Failure, Reply, Request, Scope, Stop
-from scenegrid.providers.wire import (
-    at,
-    code_at,
-    count_at,
-    first_at,
-    list_at,
-    text_at,
-    total,
-    usage_of,
-)
+from scenegrid.providers.exchange import Failure, Reply, Request, Scope, Stop, Usage
+from scenegrid.providers.wire import at, code_at, count_at, first_at, list_at, text_at, total
 
-_STOPS = {
-    "STOP": Stop.COMPLETE,
-    "MAX_TOKENS": Stop.TRUNCATED,
-    "CONTINUATION": Stop.TRUNCATED,
-    "SAFETY": Stop.REFUSED,
-    "PROHIBITED_CONTENT": Stop.REFUSED,
-    "BLOCKLIST": Stop.REFUSED,
-    "SPII": Stop.REFUSED,
-    "RECITATION": Stop.REFUSED,
-    "ESCALATION": Stop.REFUSED,
-    "MODEL_ARMOR": Stop.REFUSED,
-}
 _ACCOUNT_RESTRICTED = "PUP_LIMITED_DISABLED"
-
-
-def headers(key: str) -> dict[str, str]:
-    return {"x-goog-api-key": key}
+HEADERS = {"x-goog-api-key": "{key}"}
 
 
 def path(model: Model, method: str = "generateContent") -> str:
@@ -52,6 +28,17 @@ def write(model: Model, request: Request) -> dict[str, Any]:
     return body
 
 
+def older_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    """As `responseSchema` takes it. Without an ordering, the scores might precede the evidence."""
+    older = {key: value for key, value in schema.items() if key != "additionalProperties"}
+    if "items" in schema:
+        older["items"] = older_schema(schema["items"])
+    if parts := schema.get("properties"):
+        older["properties"] = {name: older_schema(part) for name, part in parts.items()}
+        older["propertyOrdering"] = list(parts)
+    return older | {"type": schema["type"].upper()}
+
+
 def read(body: object) -> Reply:
     candidate = first_at(body, "candidates")
     finish = code_at(candidate, "finishReason")
@@ -62,11 +49,11 @@ def read(body: object) -> Reply:
     counts = at(body, "usageMetadata")
     thoughts = count_at(counts, "thoughtsTokenCount")
     return Reply(
-        stop=Stop.REFUSED if block else _STOPS.get(finish, Stop.UNUSABLE),
+        stop=Stop.REFUSED if block else Stop.of(finish),
         text="".join(text_at(part, "text") for part in parts if not at(part, "thought")),
         reason=block or finish,
         version=text_at(body, "modelVersion"),
-        usage=usage_of(
+        usage=Usage.of(
             # Zero counts are left out, and only a blocked prompt can have cost nothing.
             input=count_at(counts, "promptTokenCount", absent=0 if block else None),
             output=total(count_at(counts, "candidatesTokenCount"), thoughts),

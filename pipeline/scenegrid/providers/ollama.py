@@ -1,18 +1,14 @@
 """Ollama's native API. Unlike its /v1, it leaves a model's own sampling settings alone."""
 
-import re
 from typing import Any
 
 from scenegrid.definition.roster import Model
 from scenegrid.providers import chat
-from scenegrid.providers.exchange import Reply, Request, Stop
-from scenegrid.providers.wire import Call, bearer, code_at, count_at, list_at, text_at, usage_of
+from scenegrid.providers.exchange import Reply, Request, Stop, Usage
+from scenegrid.providers.wire import code_at, count_at, text_at
 
-TAGS = Call("/api/tags", timeout=10)
-
-_STOPS = {"stop": Stop.COMPLETE, "length": Stop.TRUNCATED}
-
-headers = bearer
+HEADERS = chat.HEADERS
+_JUDGES_PROMPT_TOKENS = 4000
 
 
 def path(model: Model) -> str:
@@ -35,27 +31,20 @@ def write(model: Model, request: Request) -> dict[str, Any]:
 
 
 def read(body: object) -> Reply:
-    """The reply's `model` is a mere echo, so the version comes from `version_in`."""
+    """The reply's `model` is a mere echo, so the version comes from the list of models."""
     reason = code_at(body, "done_reason")
     return Reply(
-        stop=_STOPS.get(reason, Stop.UNUSABLE),
+        stop=Stop.of(reason),
         text=text_at(body, "message", "content"),
         reason=reason,
-        usage=usage_of(
+        usage=Usage.of(
             input=count_at(body, "prompt_eval_count"),
             output=count_at(body, "eval_count", absent=None),
         ),
     )
 
 
-def version_in(tags: object, model: Model) -> str | None:
-    for entry in list_at(tags, "models"):
-        digest = re.match(r"(?:sha256:)?([0-9a-f]{12})", text_at(entry, "digest"))
-        names = (_tagged(text_at(entry, key)) for key in ("name", "model"))
-        if digest and _tagged(model.model) in names:
-            return f"{model.model}@{digest[1]}"
-    return None
-
-
-def _tagged(name: str) -> str:
-    return (name if ":" in name.rpartition("/")[2] else f"{name}:latest").lower()
+def context_for(model: Model, request: Request) -> int:
+    """A power of two, with room from the first call for a judge's prompt, so it seldom changes."""
+    prompt = max(len((request.system + request.prompt).encode()) // 3, _JUDGES_PROMPT_TOKENS)
+    return 1 << (prompt + max(request.max_tokens, model.max_tokens) - 1).bit_length()

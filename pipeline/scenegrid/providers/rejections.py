@@ -1,188 +1,174 @@
 """What a provider's error means: a refusal, a passing fault, or the end of a model or account.
 
 One reading serves every wire format, since a gateway passes on the errors of whoever is behind it.
+The tables are matched, first row first, against the status followed by the error's JSON.
 """
 
+import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
-from scenegrid.providers.exchange import Failure, Scope
+from scenegrid.providers.exchange import Busy, Failure, Postponed, Scope, Stop
 from scenegrid.providers.keys import safe_line
-from scenegrid.providers.wire import (
-    Answer,
-    Postponed,
-    at,
-    code_at,
-    decode,
-    first_at,
-    list_at,
-    text_at,
-)
+from scenegrid.providers.raw import raw_of
+from scenegrid.providers.wire import at, code_at, date_in, decode, first_at, list_at, text_at
 
-_BLOCK_CODES = re.compile(
-    r"invalid_prompt|content_filter|content_policy_violation|bio_policy|cyber_policy"
-    r"|misalignment_policy_violation"
+_BLOCKS = (
+    r"code\W+invalid_prompt|(bio|cyber)_policy|misalignment_policy|potentially violating",  # OpenAI
+    r"content.?policy.?violation|\bcontent_filter\b|our safety system",  # and LiteLLM, Kimi
+    r"ResponsibleAIPolicyViolation|content management policy",  # Azure
+    r"content filtering policy|violates usage guidelines",  # Anthropic, xAI
+    r"PROHIBITED_CONTENT|the response was blocked|blockReason",  # Gemini, behind a gateway
+    r'requires moderation|input was flagged|"reasons": \["|error_type\W+refusal',  # OpenRouter
+    r"Content Exists Risk|considered high risk|new_sensitive",  # DeepSeek, Kimi, MiniMax
+    r"data.?inspection.?failed|inappropriate content|code\W+1301\b",  # Qwen, GLM
 )
-_BLOCK_WORDS = re.compile(
-    r"content filtering policy|violates usage guidelines|requires moderation|input was flagged",
-    re.IGNORECASE,
+# Errors that are the model's answer.
+_ANSWERS = {
+    r"model output limit was reached|max completion tokens reached": Stop.TRUNCATED,  # OpenAI, Groq
+    r"json_validate_failed": Stop.UNUSABLE,  # Groq
+    rf"^(?!401|402|429|503).*({'|'.join(_BLOCKS)})": Stop.REFUSED,
+}
+_MEANINGS = (
+    # Local servers give a fault of the request as their own.
+    (
+        r"^(200|500|502).*(context.?(length|window)|roles? (must|not|are)|response_format"
+        r"|json_schema|must be of type)",
+        Scope.REQUEST,
+        "",
+    ),
+    (r"^5|in_flight_budget", Scope.TRANSIENT, ""),
+    (r"^3", Scope.MODEL, "redirects are not followed; correct base_url"),
+    (
+        # Not "quota" or "billing": Gemini's per-minute throttle uses both words.
+        r'^402|"\w*billing_\w+"|insufficient.(quota|balance)|credit.balance|arrearage'
+        r"|(prepayment|available|any|insufficient|out of) credits|credits are depleted"
+        r"|spend(ing)?.(limit|cap)|_usage_limit_|(specified|workspace) (\w+ ){0,2}usage limit"
+        r"|(key|budget) limit exceeded|budget_exceeded|exceeded_current_quota",
+        Scope.ACCOUNT,
+        "the credit or spending limit is used up",
+    ),
+    (
+        r"anthropic-workspace-id",
+        Scope.ACCOUNT,
+        "the key belongs to no workspace; in Anthropic's console, make one that is scoped to one",
+    ),
+    (
+        r'^401|(?-i:"API_KEY_\w+")|authentication_error|(incorrect|invalid).api.key'
+        r"|api key (not valid|expired|was reported)",
+        Scope.ACCOUNT,
+        "the key was not accepted",
+    ),
+    (
+        r"organization_on_hold|inference_geo_required|cmek_key_(disabled|network_blocked)"
+        r"|organization has been disabled|location is not supported",
+        Scope.ACCOUNT,
+        "the provider is not serving this account; see its console",
+    ),
+    (
+        r"FAILED_PRECONDITION|free_tier\w*, limit: 0\b|PerDay[\w-]*FreeTier|no free quota tier",
+        Scope.MODEL,
+        "Google's free tier doesn't cover this; enable billing for the key's project in AI Studio",
+    ),
+    (r"PerDay\w*PerModel|PerModel\w*PerDay", Scope.MODEL, "today's quota is used up"),
+    (r"PerDay|models-per-day", Scope.ACCOUNT, "today's quota is used up"),
+    # Groq and OpenAI count the cap against a minute's tokens, so waiting wouldn't help.
+    (r"request too large for", Scope.REQUEST, ""),
+    (r"^(2|408|409|425|429|499)", Scope.TRANSIENT, ""),
+    (r"^(?!413)\d+ null", Scope.TRANSIENT, "the answer is not the API's; check base_url"),
+    (
+        r"^(403|404|410)|model.not.found|not a valid model|invalid.model\b|model.not.exist",
+        Scope.MODEL,
+        "unknown, retired or closed to this key",
+    ),
 )
-_CREDIT_CODES = re.compile(
-    r"\w*billing_\w+|insufficient_quota|credit_balance_exhausted|\w+_(spend|usage)_limit_\w+"
-)
-# Not "quota" or "billing": Gemini's per-minute throttle uses both words.
-_CREDIT_WORDS = re.compile(
-    r"credit balance|(prepayment|available|any|insufficient|out of) credits|credits are depleted"
-    r"|spend(ing)? (limit|cap)|(specified|workspace) (\w+ ){0,2}usage limit|key limit exceeded",
-    re.IGNORECASE,
-)
-_KEY_CODES = re.compile(r"API_KEY_\w+|invalid_api_key|authentication_error")
-_KEY_WORDS = re.compile(
-    r"(incorrect|invalid) api key|api key (not valid|expired|was reported)", re.IGNORECASE
-)
-# These come as a 400, which would otherwise be blamed on one request after another.
-_CLOSED_CODES = re.compile(
-    r"organization_on_hold|inference_geo_required|cmek_(key_disabled|key_network_blocked)"
-)
-_CLOSED_WORDS = re.compile(
-    r"organization has been disabled|location is not supported", re.IGNORECASE
-)
-_MODEL_WORDS = re.compile(r"model not found|not a valid model", re.IGNORECASE)
-_PASSING_STATUSES = {408, 409, 425, 429, 499}
-
+_BUSY = r"^(429|503|529)|in_flight_budget"
+_QUOTATIONS = {"input", "flagged_input"}
 # An error inside a 200 or a batch has no status of its own. Numbers are Google's RPC codes.
 _IMPLIED_STATUSES = {
-    "invalid_request_error": 400,
-    "data_residency_mismatch": 400,
-    "permission_error": 403,
-    "not_found_error": 404,
-    "rate_limit_error": 429,
-    "rate_limit_exceeded": 429,
-    3: 400,
-    5: 404,
-    7: 403,
-    8: 429,
-    16: 401,
+    r'invalid_request_error|data_residency_mismatch|"code": [39]\b': 400,
+    r'"code": 16\b': 401,
+    r'permission_error|"code": 7\b': 403,
+    r'not_found_error|"code": 5\b': 404,
+    r'rate_limit_(error|exceeded)|"code": 8\b': 429,
 }
 
 
-@dataclass(frozen=True, slots=True)
+class Rejected(Failure):
+    """A request that the server won't take as it is. `said` may be private, so it is not shown."""
+
+    said = ""
+
+
 class Rejection:
-    status: int
-    headers: Mapping[str, str]
-    body: object
-
-    @classmethod
-    def of(cls, answer: Answer) -> "Rejection":
-        body = decode(answer.body)
-        return cls(answer.status, answer.headers, first_at(body) or body)
-
-    @property
-    def _details(self) -> list[object]:
-        return list_at(self.body, "error", "details")
-
-    @property
-    def _codes(self) -> list[str]:
-        """The most specific comes first."""
+    def __init__(self, status: int, body: object, headers: Mapping[str, str], key: str) -> None:
+        body = first_at(body) or body
+        self._status, self._body, self._headers, self._key = status, body, headers, key
+        self._details = list_at(body, "error", "details")
         codes = [
-            code_at(self.body, "error", "details", "error_code"),
+            code_at(body, "error", "details", "error_code"),
             *(code_at(detail, "reason") for detail in self._details),
-            *(code_at(self.body, "error", key) for key in ("code", "status", "type")),
-            code_at(self.body, "code"),
+            *(code_at(body, "error", key) for key in ("code", "status", "type")),
+            code_at(body, "code"),
         ]
-        return [code for code in codes if code]
+        self.code = next(filter(None, codes), "")
+        # Less what it quotes of our own request, which could hold any words.
+        error = json.dumps(raw_of(body, key, _QUOTATIONS) if isinstance(body, dict) else None)
+        if status == 200:
+            number = at(body, "error", "code")
+            implied = (meant for sign, meant in _IMPLIED_STATUSES.items() if re.search(sign, error))
+            status = number if type(number) is int and 400 <= number < 600 else next(implied, 200)
+        self._said = f"{status} {error}"
+
+    def _says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self._said, re.IGNORECASE))
 
     @property
-    def _words(self) -> str:
-        places = [("error", "message"), ("error",), ("message",), ("detail",)]
-        return next(filter(None, (text_at(self.body, *place) for place in places)), "")
+    def stop(self) -> Stop | None:
+        """How the reply ended, where the error stands for one."""
+        return next((stop for pattern, stop in _ANSWERS.items() if self._says(pattern)), None)
 
-    def _says(self, codes: re.Pattern[str], words: re.Pattern[str]) -> bool:
-        return any(map(codes.fullmatch, self._codes)) or bool(words.search(self._words))
-
-    @property
-    def _meant_status(self) -> int:
-        if self.status != 200:
-            return self.status
-        number = at(self.body, "error", "code")
-        if isinstance(number, int):
-            return number if 400 <= number < 600 else _IMPLIED_STATUSES.get(number, 200)
-        return next(filter(None, map(_IMPLIED_STATUSES.get, self._codes)), 200)
-
-    @property
-    def block(self) -> str | None:
-        """The code of a policy block, where this is one."""
-        moderated = list_at(self.body, "error", "metadata", "reasons")
-        if self._meant_status in (200, 400, 403) and (
-            moderated or self._says(_BLOCK_CODES, _BLOCK_WORDS)
-        ):
-            return next(filter(_BLOCK_CODES.fullmatch, self._codes), "content_policy")
-        return None
-
-    def failure(self, key: str, *, private: bool) -> Failure:
-        scope, advice = self._meaning()
-        status = "an error in the reply" if self.status == 200 else f"HTTP {self.status}"
-        heading = " ".join([status, *self._codes[:1]])
-        message = f"{advice} ({heading})" if advice else heading
-        if self._words and not private:
-            message += f": {self._words}"
-        message = safe_line(message, key)
-        if scope is not Scope.TRANSIENT:
+    def failure(self, *, private: bool) -> Failure:
+        meanings = (row[1:] for row in _MEANINGS if self._says(row[0]))
+        scope, advice = next(meanings, (Scope.REQUEST, ""))
+        status = "an error in the reply" if self._status == 200 else f"HTTP {self._status}"
+        words = "" if private else _words_in(self._body)
+        detail = safe_line(f"{status} {self.code}".strip() + (words and f": {words}"), self._key)
+        message = f"{advice} ({detail})" if advice else detail
+        retry = self._headers.get("x-should-retry")
+        if scope is Scope.REQUEST and retry != "true":
+            rejected = Rejected(scope, message)
+            rejected.said = self._said
+            return rejected
+        if scope in (Scope.MODEL, Scope.ACCOUNT):
             return Failure(scope, message)
-        if self.headers.get("x-should-retry") == "false":
-            return Postponed(message, self._wait())
-        return Failure(scope, message, self._wait())
-
-    def _meaning(self) -> tuple[Scope, str]:
-        status = self._meant_status
-        if status >= 500:
-            return Scope.TRANSIENT, ""
-        if 300 <= status < 400:
-            return Scope.MODEL, "redirects are not followed; correct base_url"
-        if status == 402 or self._says(_CREDIT_CODES, _CREDIT_WORDS):
-            return Scope.ACCOUNT, "the credit or spending limit is used up"
-        if status == 401 or self._says(_KEY_CODES, _KEY_WORDS):
-            return Scope.ACCOUNT, "the key was not accepted"
-        if self._says(_CLOSED_CODES, _CLOSED_WORDS):
-            return Scope.ACCOUNT, "the provider is not serving this account; see its console"
-        for detail in self._details:
-            for violation in list_at(detail, "violations"):
-                if "PerDay" in (quota := text_at(violation, "quotaId")):
-                    scope = Scope.MODEL if "PerModel" in quota else Scope.ACCOUNT
-                    return scope, "today's quota is used up"
-        if status < 300 or status in _PASSING_STATUSES:
-            return Scope.TRANSIENT, ""
-        if self.headers.get("x-should-retry") == "true":
-            return Scope.TRANSIENT, ""
-        if not isinstance(self.body, dict) and status != 413:
-            return Scope.TRANSIENT, "the answer is not the API's; check base_url if this lasts"
-        unknown = "model_not_found" in self._codes or _MODEL_WORDS.search(self._words)
-        if unknown or status in (403, 404, 410):
-            return Scope.MODEL, "unknown, retired or closed to this key"
-        return Scope.REQUEST, ""
+        kind = Postponed if retry == "false" else Busy if self._says(_BUSY) else Failure
+        return kind(Scope.TRANSIENT, message, self._wait())
 
     def _wait(self) -> float | None:
         """The longest of the waits stated, in seconds."""
-        after = self.headers.get("retry-after", "")
-        waits = [_number(self.headers.get("retry-after-ms", "")) / 1000]
-        waits.append(0 if waits[0] else _number(after) or self._seconds_until(after))
+        after = self._headers.get("retry-after", "")
+        waits = [_number(self._headers.get("retry-after-ms", "")) / 1000 or _number(after)]
+        if then := date_in(after):
+            # By the server's own clock if it gives one, as ours may differ.
+            now = date_in(self._headers.get("date")) or datetime.now(UTC)
+            waits.append((then - now).total_seconds())
         for detail in self._details:
             if delay := text_at(detail, "retryDelay"):
                 # Gemini rounds its delay down.
                 waits.append(_number(delay.removesuffix("s")) + 1)
         return max(waits) or None
 
-    def _seconds_until(self, date: str) -> float:
-        with suppress(ValueError, TypeError, OverflowError):
-            # By the server's own clock if it gives one, as ours may differ.
-            sent = self.headers.get("date")
-            now = parsedate_to_datetime(sent) if sent else datetime.now(UTC)
-            return (parsedate_to_datetime(date) - now).total_seconds()
-        return 0
+
+def _words_in(body: object, wrapped: bool = False) -> str:
+    """With the cause that a gateway has wrapped."""
+    places = [("error", "message"), ("error",), ("message",), ("detail",)]
+    words = next(filter(None, (text_at(body, *place) for place in places)), "")
+    if not wrapped and (cause := text_at(body, "error", "metadata", "raw")):
+        inner = decode(cause)
+        return f"{words}: {_words_in(first_at(inner) or inner, True) or cause}"
+    return words or str(raw_of(at(body, "detail") or at(body, "message"), "", _QUOTATIONS) or "")
 
 
 def _number(text: str) -> float:

@@ -1,5 +1,6 @@
-"""Turning any answer, direct or from a batch, into a Reply or a Failure."""
+"""Turning any response, direct or from a batch, into a Reply or a Failure."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,17 +8,20 @@ from typing import Any, Protocol
 
 from scenegrid import limits
 from scenegrid.definition.roster import Api, Model
-from scenegrid.providers import anthropic, chat, gemini, ollama, responses
+from scenegrid.ledger.records import file_name
+from scenegrid.providers import anthropic, chat, gemini, ollama, prices, responses
 from scenegrid.providers.exchange import Failure, Lost, Reply, Request, Scope, Stop, Usage
-from scenegrid.providers.keys import without_key
+from scenegrid.providers.raw import encodable, raw_of
+from scenegrid.providers.reasoning import answer_in, verdict_in
 from scenegrid.providers.rejections import Rejection
-from scenegrid.providers.wire import Answer, at, decode, first_at
+from scenegrid.providers.wire import HttpResponse, at, date_in, decode, first_at, text_at
 
 
 class Adapter(Protocol):
     """A module that translates to and from one wire format."""
 
-    def headers(self, key: str) -> dict[str, str]: ...
+    HEADERS: dict[str, str]
+
     def path(self, model: Model) -> str: ...
     def write(self, model: Model, request: Request) -> dict[str, Any]: ...
     def read(self, body: object) -> Reply: ...
@@ -31,87 +35,92 @@ ADAPTERS: Mapping[Api, Adapter] = {
     "ollama": ollama,
     "openai-compatible": chat,
 }
-
-_THINKING = re.compile(r"(?:\s*+<think>.*?(?:</think>|\Z))++\s*", re.DOTALL | re.IGNORECASE)
-# Some chat templates open the section themselves, so the reply holds only its end.
-_END_OF_THINKING = re.compile(r"</think>[ \r]*$\s*", re.MULTILINE)
-
-
-def oversized(model: Model) -> Reply:
-    return Reply(Stop.UNUSABLE, reason="too_large", version=model.version)
+_BROKE_DOWN = ("error", "failed", "abort", "network_error", "insufficient_system_resource")
+_SMALLEST_CONTEXT = 128
+"""A count under this is no context's size: it is a placeholder."""
 
 
-def read_answer(model: Model, answer: Answer, key: str, *, private: bool) -> Reply:
-    if answer.status != 200:
-        return _refusal(model, Rejection.of(answer), key, private)
-    if answer.body is None:
-        return oversized(model)
-    body = decode(answer.body)
-    if body is None and not answer.body.lstrip().startswith(b"<"):
-        raise Lost("the reply broke off or was garbled")
-    return read_body(model, body, key, private=private, headers=answer.headers)
-
-
-def read_body(
-    model: Model,
-    body: object,
-    key: str,
-    *,
-    private: bool,
-    status: int = 200,
-    headers: Mapping[str, str] | None = None,
-) -> Reply:
-    if status != 200:
-        return _refusal(model, Rejection(status, {}, body), key, private)
-    reply = _tidied(model, ADAPTERS[model.api].read(body), key)
+def read_reply(model: Model, request: Request, response: HttpResponse, key: str) -> Reply:
+    declared = model.version and file_name(model.version)
+    if response.status == 200 and response.body is None:
+        return Reply(Stop.UNUSABLE, reason="too_large", version=declared)
+    body = _body_of(response)
+    # The status is sent before the model starts, so a 200 can hold an error.
+    reply = ADAPTERS[model.api].read(body) if response.status == 200 else Reply(Stop.UNUSABLE)
+    inner = at(body, "error") or at(first_at(body, "choices"), "error")
     try:
-        return _unless_failed(model, reply, body, key, private, headers or {})
+        if inner or response.status != 200:
+            error = {"error": inner} if response.status == 200 else body
+            rejection = Rejection(response.status, error, response.headers, key)
+            reply = _as_reply(model, rejection, reply, request.private)
+        elif reply.reason in _BROKE_DOWN:
+            raise Failure(Scope.TRANSIENT, "the model failed part-way through its reply")
+        elif not (reply.text or reply.reason or reply.usage):
+            raise Failure(Scope.TRANSIENT, "the answer holds no reply; check base_url")
     except Failure as failure:
         begun = reply.text or reply.billed or (reply.usage and reply.usage.output)
-        if begun and failure.scope is Scope.TRANSIENT:
+        if begun and failure.scope in (Scope.TRANSIENT, Scope.REQUEST):
             raise Lost(str(failure), failure.wait) from None
         raise
-
-
-def _unless_failed(
-    model: Model, reply: Reply, body: object, key: str, private: bool, headers: Mapping[str, str]
-) -> Reply:
-    """The status is sent before the model starts, so a 200 can hold an error."""
-    for holder in (body, first_at(body, "choices")):
-        if at(holder, "error"):
-            refusal = _refusal(model, Rejection(200, headers, holder), key, private)
-            usage = reply.usage or refusal.usage
-            return replace(refusal, version=reply.version, usage=usage, billed=reply.billed)
-    if reply.reason in ("error", "failed"):
-        raise Failure(Scope.TRANSIENT, "the model failed part-way through its reply")
-    if not (reply.text or reply.reason or reply.usage):
-        raise Failure(Scope.TRANSIENT, "the answer holds no reply; check base_url if this lasts")
-    return reply
-
-
-def _refusal(model: Model, rejection: Rejection, key: str, private: bool) -> Reply:
-    """A policy block is the model's answer, and isn't billed. Any other error is a failure."""
-    if code := rejection.block:
-        return Reply(Stop.REFUSED, reason=code, version=model.version, usage=Usage())
-    raise rejection.failure(key, private=private)
-
-
-def _tidied(model: Model, reply: Reply, key: str) -> Reply:
-    text = without_key(_without_thinking(reply.text), key)
-    version = without_key(reply.version or "", key).strip().removeprefix("models/")
-    is_name = 0 < len(version) <= limits.NAME_CHARACTERS and version.isprintable()
-    return Reply(
-        stop=reply.stop,
-        # JSON can carry half a surrogate pair, which UTF-8 can't.
-        text=text.encode(errors="replace").decode(),
-        reason=without_key(reply.reason, key),
-        version=model.version or (version if is_name else None),
-        usage=reply.usage,
-        billed=reply.billed,
-        answered_as=version if is_name else None,
+    text = answer_in(reply.text)
+    if request.schema and reply.stop is Stop.COMPLETE and not text.strip():
+        message = at(first_at(body, "choices") or body, "message")
+        fields = ("reasoning_content", "reasoning", "thinking")
+        text = verdict_in(max((text_at(message, field) for field in fields), key=len))
+    name = file_name(encodable(reply.version or "", key).strip().removeprefix("models/"))
+    reported = name if 0 < len(name) <= limits.NAME_CHARACTERS and name.isprintable() else None
+    raw = raw_of(body, key)
+    problem = _unread(request, reply, raw)
+    return replace(
+        reply,
+        stop=Stop.UNUSABLE if problem else reply.stop,
+        text=encodable(text, key),
+        reason=encodable(reply.reason, key),
+        version=declared or reported,
+        problem=problem,
+        answered_as=reported,
+        date=date_in(response.headers.get("date")),
+        raw=raw,
     )
 
 
-def _without_thinking(text: str) -> str:
-    thinking = _THINKING.match(text) or ("</think>" in text and _END_OF_THINKING.search(text))
-    return text[thinking.end() :] if thinking else text
+def _body_of(response: HttpResponse) -> object:
+    body, content = decode(response.body), (response.body or b"").lstrip()
+    if body is not None or content.startswith(b"<"):
+        return body
+    if response.status == 200:
+        raise Lost("the reply broke off or was garbled")
+    # DeepSeek and others complain of a request in plain text.
+    plain = content and response.status in (400, 422)
+    return {"error": content.decode(errors="replace")} if plain else None
+
+
+def _as_reply(model: Model, rejection: Rejection, begun: Reply, private: bool) -> Reply:
+    """Some errors, such as a policy block, are the model's answer. Any other is a failure."""
+    stop = rejection.stop
+    if stop is None:
+        raise rejection.failure(private=private)
+    reply = replace(begun, stop=stop, text="", reason=rejection.code or stop.name.lower())
+    if stop is Stop.REFUSED and not begun.usage:
+        return replace(reply, usage=Usage(), billed=prices.fee_for_a_block(model))
+    return reply
+
+
+def _unread(request: Request, reply: Reply, raw: object) -> str:
+    """Why the count of input tokens shows that the server dropped much of the prompt, if it does.
+
+    No word is less than a token, in any script, and English takes about 1.3 tokens a word.
+    """
+    read, prompt = reply.usage.input if reply.usage else 0, f"{request.system} {request.prompt}"
+    # A count that fills a context of a usual size, or half of it, needs less proof.
+    least = 1.1 if (read + 1) % 512 < 6 else 0.8
+    if reply.stop is Stop.REFUSED or not _SMALLEST_CONTEXT <= read < least * prompt.count(" "):
+        return ""
+    # Some servers leave what they had cached out of the count.
+    cached = sum(map(int, re.findall(r'cache\w*": (\d+)', json.dumps(raw))))
+    if read + cached >= least * len(prompt.split()):
+        return ""
+    return (
+        f"the server read only {read:,} tokens of a prompt of {len(prompt):,} characters; "
+        "give the model a larger context"
+    )
