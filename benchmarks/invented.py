@@ -1,0 +1,97 @@
+"""Invented writers and judges whose true means are known, for checking the statistics."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+from scipy.stats import norm
+
+from synthetic import LENIENCY, Noise
+
+SKILLS = (55, 55, 76, 76, 76, 76, 76, 81, 81, 81, 81, 81)
+"""Dealt out anew on each axis, so that many writers are equal."""
+TASTE = 3.4
+RANGES = 0.7, 1.3
+CEILINGS = 100, 100, 100, 88
+"""For each maker's judges."""
+VERSION_DRIFT = 3
+"""The standard deviation of a version's leniency about its maker's."""
+MIDDLE = 70
+
+
+@dataclass(eq=False)
+class Judge:
+    """One version. It rates merit m as MIDDLE + range * (m - MIDDLE) + leniency + taste + noise."""
+
+    maker: int
+    leniency: np.ndarray
+    range: float
+
+
+@dataclass(eq=False)
+class Writer:
+    """One version. Each array has a value for each axis."""
+
+    skill: np.ndarray
+    makers_tastes: np.ndarray
+    declines: float
+    luck: dict[str, np.ndarray] = field(default_factory=dict)
+    tastes: dict[Judge, np.ndarray] = field(default_factory=dict)
+
+
+class Truth:
+    def __init__(self, rng: np.random.Generator, noise: Noise, axes: int, kinship: float) -> None:
+        """`kinship` is the share of a judge's taste that all of its maker's judges have too."""
+        self._rng, self._noise, self._axes, self._kinship = rng, noise, axes, kinship
+        self._deal = rng.permuted(np.tile(SKILLS, (axes, 1)), axis=1).T
+        self._leniencies = rng.permutation(LENIENCY)
+        self._ease: dict[str, np.ndarray] = {}
+        self.mean = cache(self._mean)
+
+    def new_judge(self, maker: int) -> Judge:
+        leniency = self._leniencies[maker] + self._rng.normal(0, VERSION_DRIFT) + self._draw(1)
+        return Judge(maker, leniency, self._rng.uniform(*RANGES))
+
+    def new_writer(self, number: int, panel: list[Judge], declines: float) -> Writer:
+        """Writers of one skill are equal before today's panel, whose judges disagree about them."""
+        tastes = self._rng.normal(0, TASTE, (len(LENIENCY), self._axes))
+        writer = Writer(self._deal[number % len(SKILLS)].astype(float), tastes, declines)
+        writer.skill -= np.mean([self._taste(writer, judge) for judge in panel], axis=0)
+        return writer
+
+    def draft(self, writer: Writer, beat: str) -> np.ndarray:
+        if beat not in self._ease:
+            self._ease[beat] = self._draw(self._noise.beat)
+        if beat not in writer.luck:
+            writer.luck[beat] = self._draw(self._noise.writer_on_beat)
+        return writer.skill + self._ease[beat] + writer.luck[beat] + self._draw(self._noise.draft)
+
+    def rating(self, judge: Judge, merit: np.ndarray, writer: Writer | None = None) -> list[float]:
+        points = self._usual(judge, merit, writer) + self._draw(self._noise.judge)
+        return points.round().clip(0, CEILINGS[judge.maker]).tolist()
+
+    def _mean(self, judge: Judge, writer: Writer) -> np.ndarray:
+        """What this judge would give this writer on average, over endless beats and drafts."""
+        noise = self._noise
+        of_merit = np.linalg.norm([noise.beat, noise.writer_on_beat, noise.draft])
+        spread = np.hypot(judge.range * of_merit, noise.judge)
+        usual = self._usual(judge, writer.skill, writer)
+
+        def excess_over(limit: float) -> np.ndarray:
+            z = (usual - limit) / spread
+            return spread * (z * norm.cdf(z) + norm.pdf(z))
+
+        return excess_over(0) - excess_over(CEILINGS[judge.maker])
+
+    def _usual(self, judge: Judge, merit: np.ndarray, writer: Writer | None) -> np.ndarray:
+        taste = self._taste(writer, judge) if writer else 0
+        return MIDDLE + judge.range * (merit - MIDDLE) + judge.leniency + taste
+
+    def _taste(self, writer: Writer, judge: Judge) -> np.ndarray:
+        if judge not in writer.tastes:
+            shared = self._kinship**0.5 * writer.makers_tastes[judge.maker]
+            writer.tastes[judge] = shared + (1 - self._kinship) ** 0.5 * self._draw(TASTE)
+        return writer.tastes[judge]
+
+    def _draw(self, deviation: float) -> np.ndarray:
+        return self._rng.normal(0, deviation, self._axes)
