@@ -37,6 +37,13 @@ def test_after_a_real_edit_of_the_rubric_one_round_makes_the_grid_whole(life, be
     assert (set(column(cells, "beats").values()), ranks(cells)) == ({4}, ranks(before))
 
 
+def test_old_private_passages_wait_for_that_round(tmp_path):
+    life = Life(tmp_path, [writer("w1"), judge("a-judge")], some_beats(2, adult=2)).rounds(2)
+    edit(life, "rubric")
+    life.week()
+    assert [verdict["round"] for verdict in life.records("verdict")[8:]] == [1] * 4 + [2] * 4
+
+
 def test_kept_edits_retire_nothing_in_a_chain_or_when_undone(life, before, tmp_path):
     for name in EDITS:
         base = base_of(life, tmp_path, name)

@@ -41,6 +41,8 @@ class Call:
     tries: int = 0
     cut_at: int = 0
     """The largest cap at which an earlier try was cut off."""
+    was_rated: bool = False
+    """Whether the passage had verdicts before an edit or a retraction."""
 
     @property
     def role(self) -> Role:
@@ -52,5 +54,5 @@ class Call:
 
     @property
     def is_urgent(self) -> bool:
-        """A private passage's text may not outlive the run."""
-        return self.kind == "verdict" and self.scene.private
+        """A private passage's text may not outlive the run, unless it has outlived others."""
+        return self.kind == "verdict" and self.scene.private and not self.was_rated

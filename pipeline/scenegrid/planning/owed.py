@@ -195,6 +195,7 @@ class Plan:
             text=text,
             tries=row.get("tries", 0),
             cut_at=row.get("cut_at", 0),
+            was_rated=row.get("was_rated", False),
         )
 
     def _put_tables(self, ledger: Ledger, selection: Selection, rounds: list[Rounds]) -> None:

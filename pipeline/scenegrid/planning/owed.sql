@@ -40,7 +40,7 @@ WHERE (passage IS NULL OR passage IN (SELECT passage FROM redraws))
     AND coalesce(failed.tries, 0) < getvariable('most_tries');
 
 -- makes: missing_verdicts
--- reads: standing, panels, serving_versions, records, events, verdicts, failed_judgements, control_results
+-- reads: standing, panels, serving_versions, records, events, verdicts, failed_judgements, control_results, stripped
 -- A judge's version rates each passage that was first rated in its own time, and is short of its
 -- panel. Of the rest, it rates one draft of every beat by every writer: the bridge. A new axis is
 -- filled in that way.
@@ -85,6 +85,7 @@ rated_well AS (
 SELECT
     passage, model, prompt, round, judge, is_bridge IS NOT NULL AS is_bridge,
     passage IN (SELECT passage FROM rated_well) AS rated_by_a_passing_judge,
+    passage IN (SELECT passage FROM stripped) AS was_rated,
     coalesce(COLUMNS('^(tries|cut_at)$'), 0)
 FROM seats
 LEFT JOIN bridges USING (passage, judge)
