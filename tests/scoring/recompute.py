@@ -145,15 +145,15 @@ def recompute(rows):
         row["rater"] = None if row["declined"] else (row["judge"], row["judge_version"])
     ordinary = [row for row in rows if row["rater"] and not row["variant"]]
     fits = {axis: Fit(ratings) for axis, ratings in grouped(ordinary, "axis").items()}
-    fitted = defaultdict(dict)
+    zeros, fitted = _zeros(fits), defaultdict(dict)
     for axis, fit in fits.items():
         for judge, leniency in fit.leniency.items():
-            fitted[judge][axis] = leniency
+            fitted[judge][axis] = leniency - zeros[axis]
     leniencies = {}
     for row in rows:
         row["level"] = 0 if row["declined"] else None
         if own := fitted.get(row["rater"]):
-            leniency = own.get(row["axis"], fmean(own.values()))
+            leniency = own.get(row["axis"], fmean(own.values())) + zeros[row["axis"]]
             row["level"] = row["score"] - leniency
             leniencies |= {} if row["variant"] else {(row["axis"], row["rater"]): leniency}
     borrowing = fmean([pvariance(own.values()) for own in fitted.values()] or [0])
@@ -206,6 +206,19 @@ def recompute(rows):
             found[writer]["rank_worst"] = 1 + sum((writer, other) not in ahead for other in others)
         cells |= {(writer, axis): cell for writer, cell in found.items()}
     return cells, leniencies
+
+
+def _zeros(fits):
+    """Where each axis's scale starts, beside the axes that have the most judges."""
+    most = max((len(fit.judges) for fit in fits.values()), default=0)
+    fullest = [fit.leniency for fit in fits.values() if len(fit.judges) == most]
+    usual = {j: fmean(one[j] for one in fullest if j in one) for some in fullest for j in some}
+    gaps = {
+        axis: fmean(fit.leniency[judge] - usual[judge] for judge in shared)
+        for axis, fit in fits.items()
+        if (shared := fit.leniency.keys() & usual.keys())
+    }
+    return defaultdict(float, {axis: gap - fmean(gaps.values()) for axis, gap in gaps.items()})
 
 
 def _cell(rows, widening):

@@ -1,6 +1,7 @@
 from random import Random
 
 import numpy as np
+import pytest
 from pytest import approx
 
 from bench import some_beats
@@ -104,3 +105,56 @@ def test_sources_are_never_blended_levelled_or_ranked_together(ledger, tmp_path)
     cells = {c["source"]: c for c in ledger.grid()["cells"] if c["axis"] == "literary"}
     assert cells[None] == ours
     assert [(c["mean"], c["rank_worst"]) for c in cells.values()] == [(70, 1), (95, 1), (20, 1)]
+
+
+def test_only_the_largest_group_of_judges_is_levelled(tmp_path):
+    ledger = Handwritten(tmp_path, ["a1", "a2", "b1", "c1", "d1"])
+    for beat in range(3):
+        for round_ in (1, 2, 3):
+            ledger.rated("a1", beat, round_, b1=60, c1=80)
+        ledger.rated("a1", beat, 4, d1=0), ledger.rated("a2", beat, d1=90)
+    cells = ledger.scored()
+    assert (cells["a1", "pacing"]["levelled"], cells["a2", "pacing"]["levelled"]) == (70, None)
+    assert ranks(cells) == {"a1": (1, 1), "a2": (None, None)}
+    assert "pacing" in ledger.grid()["audits"][0]["unlevelled_axes"]
+    # Six ratings in nine are not over two thirds.
+    for beat in range(3):
+        ledger.rated("a2", beat, 2, d1=90)
+    assert ledger.scored()["a1", "pacing"]["levelled"] is None
+
+
+@pytest.mark.parametrize("first_panel", [["b1"], ["b1", "c1"]])
+def test_a_borrowed_leniency_puts_equal_writers_level(tmp_path, first_panel):
+    """The adult axis has no fit, or one among harsh judges only, whose zero is therefore lower."""
+    leniency = {"b1": -12, "c1": -6, "d1": 18}
+    ledger = Handwritten(tmp_path, ["a1", "a2", *leniency], some_beats(2, adult=3))
+    for beat, scene in enumerate(ledger.scenes):
+        panels = {"a1": first_panel, "a2": ["d1"]} if scene.beat.adult else {"a1": leniency}
+        for writer, panel in panels.items():
+            for round_ in (1, 2) if len(panel) == 2 else (1,):
+                ledger.rated(writer, beat, round_, **{j: 70 + leniency[j] for j in panel})
+    one, other = (ledger.scored()[writer, "eroticism"] for writer in ("a1", "a2"))
+    assert other["mean"] - one["mean"] > 25
+    unshrunk = [c["levelled"] + (c["levelled"] - 70) * 5 / c["n"] for c in (one, other)]
+    assert unshrunk[0] == approx(unshrunk[1])
+
+
+def test_further_versions_of_the_same_judges_do_not_narrow_an_interval(ledger):
+    def rate(judges):
+        for (writer, beat), passage in passages.items():
+            for judge in (judge for judge in judges if judge != writer):
+                ledger.verdict(passage, judge, round(Random(writer + judge).gauss(60, 6)) + beat)
+        cell = ledger.scored()["a1", "pacing"]
+        return cell["levelled_high"] - cell["levelled_low"]
+
+    models = list(ledger.versions)
+    passages = {
+        (writer, beat): ledger.passage(writer, beat) for writer in models for beat in range(6)
+    }
+    judges = [f"{model[0]}2" for model in models]
+    widths = []
+    for version in ("v1", "v2", "v3"):
+        for judge in judges:
+            ledger.version(judge, f"{judge}-{version}")
+        widths.append(rate(judges))
+    assert min(widths) > 0.8 * widths[0]

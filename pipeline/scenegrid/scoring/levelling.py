@@ -32,8 +32,13 @@ class _Levels:
         for axis, fit in self._fits.items():
             own[axis, fit.judges] = fit.leniency
         self._is_borrowed, fitted = np.isnan(own), np.ma.masked_invalid(own)
-        self._borrowing_variance = fitted.var(axis=0).mean() or 0
-        self.leniency = np.where(self._is_borrowed, fitted.mean(axis=0).filled(np.nan), own)
+        # An axis with other judges has another zero, so each is first set beside the fullest ones.
+        sizes = fitted.count(axis=1)
+        zeros = (fitted - fitted[sizes == sizes.max()].mean(axis=0)).mean(axis=1)
+        zeros = (zeros - zeros.mean()).filled(0)[:, None]
+        self._borrowing_variance = (fitted - zeros).var(axis=0).mean() or 0
+        borrowed = (fitted - zeros).mean(axis=0).filled(np.nan) + zeros
+        self.leniency = np.where(self._is_borrowed, borrowed, own)
         """By axis and judge. One left outside a fit takes its mean on the axes where it is in."""
 
     def variances(self, axis: int, ratings: Ratings) -> tuple[Ids, Floats]:
