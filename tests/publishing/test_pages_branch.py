@@ -5,11 +5,11 @@ import json
 import pytest
 
 from publishing.forge import PLAIN_GIT, REPOSITORY, git
-from scenegrid.errors import WithheldError
+from scenegrid.errors import UserError, WithheldError
 from scenegrid.github import hosting
 from scenegrid.github.api import GitHub
 from scenegrid.github.gate import check_loss
-from scenegrid.github.pages import MOST_PREVIEWS, Pages
+from scenegrid.github.pages import Pages
 from scenegrid.scoring.comparison import published_cells
 
 CELL = {"source": None, "model": "a1", "version": "v1", "axis": "pacing", "n": 100, "score": 70}
@@ -83,20 +83,43 @@ def test_an_earlier_site_is_set_aside_and_its_domain_kept(hosted, github, site):
     assert hosted.forge.read("gh-pages", "CNAME") == "grid.example.org"
 
 
-def test_previews_are_limited_and_those_of_closed_pull_requests_go(hosted, github, site):
-    forge, job = hosted.forge, github("job")
-    for number in range(10, 10 + MOST_PREVIEWS):
-        assert Pages(job).add_preview(number, site)
+def test_the_site_and_its_previews_stay_within_what_pages_serves(hosted, github, site, monkeypatch):
+    monkeypatch.setattr("scenegrid.github.pages.MOST_BYTES", 35_000)
+    forge, job, page = hosted.forge, github("job"), site / "index.html"
+
+    def previews():
+        return {path.split("/")[1] for path in forge.files("gh-pages") if "pr-preview" in path}
+
+    page.write_text("x" * 10_000)
+    forge.open_pulls |= {1, 2, 3}
+    Pages(job).publish(site, no_gate)
+    assert Pages(job).add_preview(2, site) and Pages(job).add_preview(3, site)
     hosting.host(job, 1, site.parent)
     [comment] = forge.comments.values()
-    assert "no more fit" in comment["body"]
+    assert "no room" in comment["body"]
 
+    page.write_text("x" * 20_000)
+    Pages(job).publish(site, no_gate)
+    assert previews() == {"pr-3"}
+    assert not Pages(job).add_preview(3, site)
+    assert previews() == set()
+
+    page.write_text("x" * 40_000)
+    with pytest.raises(UserError, match="The last site stays up"):
+        Pages(job).publish(site, no_gate)
+    assert len(forge.read("gh-pages", "index.html")) == 20_000
+
+
+def test_previews_of_closed_pull_requests_go(hosted, github, site):
+    forge, job = hosted.forge, github("job")
+    assert Pages(job).add_preview(11, site) and Pages(job).add_preview(12, site)
     forge.open_pulls |= {1, 2, 3, 12}
     Pages(job).publish(site, no_gate)
     forge.pages_on = False
     hosting.host(job, 1, site.parent)
     previews = {path.split("/")[1] for path in forge.files("gh-pages") if "pr-preview" in path}
     assert previews == {"pr-1", "pr-12"}
+    [comment] = forge.comments.values()
     assert "Settings > Pages" in comment["body"]
 
 

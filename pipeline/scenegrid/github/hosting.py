@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scenegrid.github.api import GitHub
-from scenegrid.github.pages import MOST_PREVIEWS, TURN_ON, Pages, preview_folder
+from scenegrid.github.pages import TURN_ON, Pages, preview_folder
 
 SITE, REPORT = "site", "report.md"
 """What a preview's artifact holds."""
@@ -16,7 +16,7 @@ _ARTIFACT = "The site is in the artifact `preview` of this pull request's Previe
 def host(github: GitHub, number: int, preview: Path) -> None:
     pages = Pages(github)
     if not pages.add_preview(number, preview / SITE):
-        link = f"{MOST_PREVIEWS} previews are hosted already, and no more fit. {_ARTIFACT}"
+        link = f"GitHub Pages has no room for it beside the site and other previews. {_ARTIFACT}"
     elif address := pages.address():
         link = f"[Open the preview]({address}{preview_folder(number)}index.html)"
     else:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from scenegrid.errors import UserError
 from scenegrid.github.api import GitHub, GitHubError
 from scenegrid.ledger.records import ShownCell
 from scenegrid.repository.git import MAIN, Tree, retried
@@ -16,8 +17,8 @@ from scenegrid.scoring.comparison import published_cells
 
 BRANCH = "gh-pages"
 TURN_ON = f"GitHub Pages seems to be off. In Settings > Pages, deploy from the branch {BRANCH}."
-# Each preview is a whole site, and Pages serves 1 GB at most.
-MOST_PREVIEWS = 5
+MOST_BYTES = 10**9
+"""What Pages serves at most, of the site and its previews together."""
 
 _PREVIEWS = "pr-preview"
 _GRID = "data/grid.json"
@@ -52,28 +53,39 @@ class Pages:
         head = repository.commit_named("HEAD")
         files = repository.store_folder(site) | {_STAMP: repository.store(head.encode())}
 
+        if (size := repository.size(files)) >= MOST_BYTES:
+            raise UserError(
+                f"The site would take {size / 1e6:,.0f} MB, and GitHub Pages serves less than "
+                f"{MOST_BYTES / 1e6:,.0f}. The last site stays up. Turn a track or a language "
+                "off, or take models off the roster."
+            )
+
         def change(live: Tree) -> Tree | None:
             if self._is_built_after(live, head):
                 return None
             gate(self._cells(live))
             # A pull request that is closed while in conflict starts no workflow to tidy up.
-            still_open = tuple(preview_folder(pr["number"]) for pr in self._github.each("pulls"))
-            kept = (path for path in live if path == _DOMAIN or path.startswith(still_open))
-            return {path: live[path] for path in kept} | files
+            still_open = sorted(pull["number"] for pull in self._github.each("pulls"))
+            tree = {path: live[path] for path in live if path == _DOMAIN} | files
+            # The site comes first, and then the newest previews.
+            for folder in map(preview_folder, reversed(still_open)):
+                tree = self._with(tree, {p: live[p] for p in live if p.startswith(folder)})
+            return tree
 
         return self._update(f"Publish {head}", change)
 
     def add_preview(self, number: int, site: Path) -> bool:
-        """False where there is no room for it."""
+        """False where there is no room for it. Its earlier copy goes in either case."""
         folder = preview_folder(number)
         files = self._repository.store_folder(site, folder)
 
         def change(live: Tree) -> Tree | None:
-            rest = _without(live, folder)
-            others = {path.split("/")[1] for path in rest if path.startswith(f"{_PREVIEWS}/")}
-            return rest | files if len(others) < MOST_PREVIEWS else None
+            tree = self._with(_without(live, folder), files)
+            return tree if files.keys() <= tree.keys() else None
 
-        return self._update(f"Preview pull request {number}", change)
+        if not (added := self._update(f"Preview pull request {number}", change)):
+            self.remove_preview(number)
+        return added
 
     def remove_preview(self, number: int) -> None:
         def change(live: Tree) -> Tree | None:
@@ -81,6 +93,11 @@ class Pages:
             return None if rest == live else rest
 
         self._update(f"Remove the preview of pull request {number}", change)
+
+    def _with(self, tree: Tree, preview: Tree) -> Tree:
+        """Or without, if it doesn't fit."""
+        both = tree | preview
+        return both if preview and self._repository.size(both) < MOST_BYTES else tree
 
     @retried
     def _update(self, message: str, change: Callable[[Tree], Tree | None]) -> bool:

@@ -71,6 +71,11 @@ class Repository:
     def content(self, entry: str) -> bytes:
         return self.output("cat-file", "blob", entry.split()[-1])
 
+    def size(self, tree: Tree) -> int:
+        """In bytes."""
+        ids = "".join(f"{entry.split()[-1]}\n" for entry in tree.values())
+        return sum(map(int, self.run("cat-file", "--batch-check=%(objectsize)", feed=ids).split()))
+
     def extract(self, commit: str, folders: list[str], out: Path) -> None:
         """Write those of the folders that the commit has."""
         if present := self.listed("ls-tree", "--name-only", commit, "--", *folders):
