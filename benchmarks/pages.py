@@ -1,4 +1,4 @@
-"""`build` beside `score`, and how soon `serve` reloads."""
+"""`build` beside `score` and beside an earlier release, and how soon `serve` reloads."""
 
 import re
 import shutil
@@ -8,20 +8,25 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import click
 import httpx
 
 from scenegrid.project import Project, bundled
-from timing import SCENEGRID, report, timed
+from synthetic import synthetic_project
+from timing import SCENEGRID, Timing, median_of, report, timed
 
 
-def compare_build(scratch: Path, label: str, project: Project) -> None:
+def compare_build(scratch: Path, label: str, project: Project) -> Timing:
     ours = timed(SCENEGRID, "-C", project.root, "build", "--out", scratch / "built")
     pages = len(list((scratch / "built").rglob("*.html")))
+    size = sum(path.stat().st_size for path in (scratch / "built").rglob("*")) / 1e6
     score = timed(SCENEGRID, "-C", project.root, "score")
     ratio = f"{ours.seconds / score.seconds:.1f} times as long"
-    report(f"`build`, {label}: {pages:,} pages", ours, f"`score`: {score}", ratio)
+    report(f"`build`, {label}: {pages:,} pages, {size:.0f} MB", ours, f"`score`: {score}", ratio)
     shutil.rmtree(scratch / "built")
+    return ours
 
 
 def time_a_reload(project: Project) -> None:
@@ -49,3 +54,37 @@ def time_a_reload(project: Project) -> None:
         finally:
             server.send_signal(signal.SIGINT)
     shutil.rmtree(project.root / "site_src")
+
+
+@click.command()
+@click.option(
+    "--earlier",
+    type=click.Path(exists=True, path_type=Path),
+    help="The `scenegrid` command of release 0.1.0, to build the same ledger with.",
+)
+def main(earlier: Path | None) -> None:
+    """Time `build` on one track, at the shipped size, and with ten times the writers."""
+    nowhere, tracks = "https://simulated.invalid", ("ar", "es", "fa", "fr", "it")
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        if earlier:
+            old = synthetic_project(scratch / "format-1", 12, 10, nowhere, format=1)
+            theirs, ours = (
+                median_of(3, command, "-C", old.root, "build", "--out", scratch / name)
+                for name, command in {"theirs": earlier, "ours": SCENEGRID}.items()
+            )
+            ratio = f"{ours.seconds / theirs.seconds:.1f} times as long"
+            report("`build`, one track, format 1", ours, f"0.1.0: {theirs}", ratio)
+        compare_build(scratch, "one track", synthetic_project(scratch / "one", 12, 10, nowhere))
+        shipped = synthetic_project(scratch / "shipped", 12, 10, nowhere, tracks=tracks)
+        small = compare_build(scratch, "six tracks", shipped)
+        time_a_reload(shipped)
+        tenfold = synthetic_project(scratch / "tenfold", 120, 10, nowhere, tracks=tracks)
+        large = compare_build(scratch, "120 writers", tenfold)
+        report(
+            "the same", large, "12 writers", f"{large.seconds / small.seconds:.1f} times as long"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,31 +1,26 @@
-// "My book": a short list for the reader's own weights. It uses `address` from site.js.
+// "My book": a short list for the reader's own weights. It builds on site.js.
 "use strict";
 
 const FAMILIES = ["craft", "content"];
 const book = document.querySelector(".book");
 const sliders = [...book.querySelectorAll("input[type=range]")];
 const presets = [...book.querySelectorAll("[name=preset]")];
-const formatted = (places) =>
-  new Intl.NumberFormat(book.dataset.locale, {
-    minimumFractionDigits: places,
-    maximumFractionDigits: places,
-  }).format;
 const [whole, decimal] = [formatted(0), formatted(1)];
 let order = FAMILIES[0];
 
 const weighted = () => sliders.filter((slider) => slider.valueAsNumber > 0);
-const tooClose = (a, b) => Math.abs(a.value - b.value) < (a.margin + b.margin) / 2;
+const weightedIn = (family) => weighted().filter((slider) => slider.dataset.family === family);
 
 // The weighted mean of a family's levelled figures, and of their intervals' half-widths.
 function figureOf(sound, family) {
-  const axes = weighted().filter((slider) => slider.dataset.family === family);
+  const axes = weightedIn(family);
   const sum = (term) => axes.reduce((total, s) => total + s.valueAsNumber * term(s), 0);
   const mean = (part) => sum((slider) => sound[slider.dataset.axis][part]) / sum(() => 1);
   const [value, low, high] = [0, 1, 2].map(mean);
   return axes.length ? { value, margin: (high - low) / 2 } : null;
 }
 
-function showFigures(list, choices, family) {
+function showFigures(choices, family) {
   const figures = choices.map((choice) => choice[family]).filter(Boolean);
   const low = Math.min(...figures.map((f) => f.value - f.margin)) - 1;
   const high = Math.max(...figures.map((f) => f.value + f.margin)) + 1;
@@ -40,18 +35,32 @@ function showFigures(list, choices, family) {
     cell.querySelector(".interval").setAttribute("x2", at(figure.value + figure.margin));
     cell.querySelector("circle").setAttribute("cx", at(figure.value));
   }
+}
 
-  const ranked = choices.filter((choice) => choice[family]);
-  ranked.sort((a, b) => b[family].value - a[family].value);
-  const best = ranked.filter((c) => c === ranked[0] || tooClose(c[family], ranked[0][family]));
-  const pick = list.querySelector(`[data-best=${family}]`);
-  pick.hidden = best.length === 0;
-  pick.querySelector("dt small").hidden = best.length < 2;
-  pick.querySelector("dd").replaceChildren(
-    ...best.map(({ row, [family]: figure }) => {
-      const line = document.createElement("span");
-      const value = document.createElement("b");
-      value.textContent = decimal(figure.value);
+// A model leaves the list only if the grid puts one other ahead of it on every weighted craft axis.
+// So whoever shares the lead on any of them stays. Content is no ranking, and has no winner.
+function showShortList(list) {
+  const axes = weightedIn("craft").map((slider) => slider.dataset.axis);
+  const rivals = [...list.querySelectorAll("tr[data-row]")]
+    .map((row) => ({ row, sound: JSON.parse(row.dataset.figures) }))
+    .filter(({ sound }) => axes.some((axis) => Object.hasOwn(sound, axis)));
+  let beaten = 0n;
+  for (const { row } of rivals.filter(({ row }) => !("retired" in row.dataset))) {
+    const ahead = new Map(Object.entries(JSON.parse(row.dataset.ahead)));
+    beaten |= axes.reduce((all, axis) => all & BigInt(`0x${ahead.get(axis) ?? 0}`), -1n);
+  }
+  const left = rivals
+    .filter(({ row }) => !((beaten >> BigInt(row.dataset.row)) & 1n))
+    .map(({ row, sound }) => ({ row, craft: axes.every((a) => sound[a]) && figureOf(sound, "craft") }))
+    .sort((a, b) => (b.craft.value ?? -1) - (a.craft.value ?? -1));
+  const picks = list.querySelector(".picks");
+  picks.hidden = left.length === 0;
+  picks.querySelector("[data-one]").hidden = left.length > 1;
+  picks.querySelector("[data-several]").hidden = left.length < 2;
+  picks.querySelector("dd").replaceChildren(
+    ...left.map(({ row, craft }) => {
+      const [line, value] = ["p", "b"].map((tag) => document.createElement(tag));
+      value.textContent = craft ? decimal(craft.value) : "—";
       line.append(row.cells[0].firstElementChild.cloneNode(true), " ", value);
       return line;
     }),
@@ -72,6 +81,7 @@ function showList(list) {
     if (row.hidden) continue;
     choices.push({ row, craft: figureOf(sound, "craft"), content: figureOf(sound, "content") });
   }
+  showShortList(list);
   list.hidden = weighted().length === 0;
   list.querySelector("[data-proven]").hidden = choices.length === 0;
   list.querySelector("[data-unproven]").hidden = !list.querySelector("li:not([hidden])");
@@ -80,11 +90,8 @@ function showList(list) {
   const by = choices[0][order] ? order : FAMILIES.find((family) => choices[0][family]);
   list.querySelector("form").order.value = by;
   choices.sort((a, b) => b[by].value - a[by].value);
-  choices.forEach(({ row, [by]: figure }, place) => {
-    row.querySelector("[data-close]").hidden = !place || !tooClose(figure, choices[place - 1][by]);
-  });
   list.querySelector("tbody").prepend(...choices.map((choice) => choice.row));
-  for (const family of FAMILIES) showFigures(list, choices, family);
+  for (const family of FAMILIES) showFigures(choices, family);
 }
 
 function show() {

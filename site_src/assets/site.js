@@ -1,5 +1,13 @@
-// Every page can be read without this. It adds sorting, filtering and reading side by side.
+// The grid's sorting and filtering, and what the other scripts share.
 "use strict";
+
+const locale = document.currentScript.dataset.locale;
+const formatted = (places, more) =>
+  new Intl.NumberFormat(locale, {
+    minimumFractionDigits: places,
+    maximumFractionDigits: places,
+    ...more,
+  }).format;
 
 // A reader's choices live after the # of the address, which works from disk too.
 const address = {
@@ -12,14 +20,34 @@ const address = {
 
 // The links themselves hold the choices, so that one opened in a new tab keeps them.
 function carryChoices() {
-  for (const link of document.querySelectorAll(".languages a")) link.hash = location.hash;
+  for (const link of document.querySelectorAll("[data-keeps-choices]")) {
+    // A plain #name is a place on this page, which means the same only in another language.
+    link.hash = location.hash.includes("=") || link.hreflang ? location.hash : "";
+  }
+}
+
+const newSeed = () => String(Math.floor(Math.random() * 1e6) + 1);
+
+// The same seed gives the same order, so that an address can hold it.
+function shuffled(items, seed) {
+  let state = [...seed].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) | 0, 0);
+  const lot = () => {
+    let bits = (state = (state + 0x9e3779b9) | 0);
+    for (const odd of [0x21f0aaad, 0x735a2d97]) bits = Math.imul(bits ^ (bits >>> 15), odd);
+    return (bits ^ (bits >>> 15)) >>> 0;
+  };
+  return items
+    .map((item) => [lot(), item])
+    .sort((a, b) => a[0] - b[0])
+    .map(([, item]) => item);
 }
 
 function enableFrame() {
   carryChoices();
   addEventListener("hashchange", carryChoices);
   // Following this link would put its own # in place of the choices.
-  document.querySelector(".skip")?.addEventListener("click", (event) => {
+  addEventListener("click", (event) => {
+    if (!event.target.matches(".skip")) return;
     event.preventDefault();
     const content = document.querySelector("#content");
     content.tabIndex = -1;
@@ -65,11 +93,12 @@ function enableBoard(board) {
   function comparing(column, sign) {
     const figure = (row) =>
       parseFloat(row.cells[column].style.getPropertyValue(`--${form.figure.value}`));
+    // What is unproven follows the rest, whichever way that runs, and what is not measured is last.
+    const doubt = (row) =>
+      ["unproven", "absent"].findIndex((kind) => row.cells[column].classList.contains(kind));
     return (a, b) => {
       if (column === 0) return sign * nameOf(a).localeCompare(nameOf(b), "en", { numeric: true });
-      const [x, y] = [figure(a), figure(b)];
-      // What is not measured goes last, whichever way the rest runs.
-      return isNaN(x) || isNaN(y) ? isNaN(x) - isNaN(y) : sign * (x - y);
+      return doubt(a) - doubt(b) || sign * (figure(a) - figure(b)) || 0;
     };
   }
 
@@ -117,44 +146,55 @@ function enableScroller(board) {
     board.style.setProperty("--names", `${table.rows[0].cells[0].offsetWidth}px`);
   });
   for (const part of [scroller, table]) sizes.observe(part);
-  table.addEventListener("focusin", ({ target }) => {
-    if (target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest" });
+  board.addEventListener("focusin", ({ target }) => {
+    if (target.matches(".grid :focus-visible")) target.scrollIntoView({ block: "nearest" });
   });
 }
 
-function enableReading(form) {
-  const drafts = [...document.querySelectorAll(".draft")];
-
-  function show() {
-    const chosen = [form.first.value, form.second.value].filter(Boolean);
-    for (const draft of drafts) draft.hidden = chosen.length > 0 && !chosen.includes(draft.id);
-    // Read blind, the pair keeps the page's shuffled order, so that its sides give nothing away.
-    const order = form.blind.checked ? [] : chosen;
-    const place = (draft) => order.indexOf(draft.id);
-    drafts[0].parentNode.append(...[...drafts].sort((a, b) => place(a) - place(b)));
-  }
-
-  function restore() {
-    const choices = address.read();
-    for (const side of ["first", "second"]) {
-      form[side].value = choices.get(side) ?? "";
-      if (form[side].selectedIndex < 0) form[side].value = "";
+// Puts each name on the first side of its dot where it covers nothing, leaders first.
+function placeNames(chart) {
+  const bounds = chart.closest("figure").getBoundingClientRect();
+  const points = [...chart.querySelectorAll("li")].reverse();
+  points.sort((a, b) => b.matches(".first") - a.matches(".first"));
+  for (const point of points) point.dataset.side = "none";
+  const taken = points.map((point) => point.firstChild.getBoundingClientRect());
+  const apart = (a, b) =>
+    a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top;
+  points.forEach((point, own) => {
+    for (const side of ["right", "left", "above", "below", "none"]) {
+      point.dataset.side = side;
+      const box = point.firstChild.getBoundingClientRect();
+      const inside = box.left >= bounds.left && box.right <= bounds.right;
+      if (inside && taken.every((other, place) => place === own || apart(box, other))) {
+        taken.push(box);
+        break;
+      }
     }
-    form.blind.checked = choices.has("blind");
-    show();
-  }
+  });
+}
 
-  form.addEventListener("change", () => {
-    address.write([...new FormData(form)].filter(([, value]) => value));
+function enableCosts(section) {
+  const form = section.querySelector("form");
+  const figures = [...section.querySelectorAll("figure")];
+  function show() {
+    const axis = address.read().get("cost");
+    const shown = figures.find((figure) => figure.dataset.axis === axis) ?? figures[0];
+    for (const figure of figures) figure.hidden = figure !== shown;
+    for (const choice of form.elements) choice.checked = choice.value === shown.dataset.axis;
+    placeNames(shown.querySelector(".scatter"));
+  }
+  form.addEventListener("change", ({ target }) => {
+    address.write({ ...Object.fromEntries(address.read()), cost: target.value });
     show();
   });
-  for (const label of form.querySelectorAll("label")) label.hidden = false;
-  addEventListener("hashchange", restore);
-  if (location.hash.includes("=")) restore();
+  addEventListener("hashchange", show);
+  addEventListener("resize", show);
+  form.hidden = false;
+  show();
 }
 
 enableFrame();
 enablePopups();
 document.querySelectorAll(".board").forEach(enableBoard);
 document.querySelectorAll(".board").forEach(enableScroller);
-document.querySelectorAll(".reading form").forEach(enableReading);
+document.querySelectorAll(".costs").forEach(enableCosts);

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-{% from "parts/change.html" import news %}
+{% from "parts/change.html" import kind, news %}
 {% from "parts/frame.html" import banners, mark %}
 {% set base = config.site_url ~ words.code ~ "/" if config.site_url else "" %}
 {# No id rests on the address, or a move would show every entry to subscribers again. #}
@@ -11,13 +11,13 @@
   <updated>{{ snapshot.changes[0].time|timestamp if snapshot.changes else "1970-01-01T00:00:00Z" }}</updated>
   <link rel="self" href="{{ base }}feed.xml"/>
   <link rel="alternate" type="text/html" href="{{ base }}changes.html"/>
-  {% for change in snapshot.changes %}
+  {% for change, by_section in changes %}
   <entry>
     <id>{{ (words.code ~ change.id)|urn }}</id>
-    <title>{{ mark }}{{ t("changes." ~ change.kind) }} · {{ change.time|date|striptags }}</title>
+    <title>{{ mark }}{{ kind(change)|striptags }} · {{ change.time|date|striptags }}</title>
     <updated>{{ change.time|timestamp }}</updated>
-    <link rel="alternate" type="text/html" href="{{ base }}changes.html#{{ change.id|slug(none) }}"/>
-    <content type="html">{% filter forceescape %}<div dir="{{ words.direction }}">{{ banners() }}{{ news(change) }}</div>{% endfilter %}</content>
+    <link rel="alternate" type="text/html" href="{{ base }}changes.html#{{ change.id|slug }}"/>
+    <content type="html">{% filter forceescape %}<div dir="{{ words.direction }}">{{ banners() }}{{ news(change, by_section, true) }}</div>{% endfilter %}</content>
   </entry>
   {% endfor %}
 </feed>

@@ -9,12 +9,23 @@ from bench import some_beats
 from handwritten import Handwritten
 from scenegrid.scoring.assemble import take_snapshot
 from scenegrid.scoring.drafts import drafts_of
+from scenegrid.scoring.snapshot import Draft, Snapshot
 from scenegrid.scoring.steps import scored_ledger
 
 
 def snapshot(ledger):
     ledger.save()
     return take_snapshot(ledger.project)
+
+
+def profiles(ledger):
+    return snapshot(ledger).evidence[0].profiles
+
+
+def words_in(taken):
+    """All that the site could show."""
+    sheets = (n for each in taken.evidence for beat in each.beats for n in beat.sheets.values())
+    return repr(taken) + "".join(taken.sheet(number).read_text("utf-8") for number in sheets)
 
 
 def test_a_beats_drafts_come_with_the_verdicts_that_count(ledger):
@@ -34,24 +45,29 @@ def test_a_beats_drafts_come_with_the_verdicts_that_count(ledger):
     ]
 
 
-def test_a_beat_page_holds_each_writers_first_draft(ledger):
-    for round_ in (10, 2):
-        passage = ledger.passage("a1", round=round_, text=f"Draft {round_}.")
-        ledger.verdict(passage, "b1", 80, note="Brisk.", leaks=["the secret"])
-        ledger.verdict(passage, "c1", 70)
-    (draft,) = snapshot(ledger).beats[0].drafts
-    assert (draft.text, draft.round, draft.scores["literary"]) == ("Draft 2.", 2, 75)
-    first = draft.opinions[0]
-    assert (first.judge, first.note, first.leaks) == ("b1", "Brisk.", ["the secret"])
+def test_the_snapshot_is_plain_data_and_every_draft_lies_beside_it(ledger, monkeypatch):
+    for round_ in (1, 10, 2):
+        for writer in ("a1", "b1"):
+            ledger.verdict(ledger.passage(writer, round=round_, text=f"Draft {round_}."), "c1")
+    taken = snapshot(ledger)
+    written = taken.model_dump_json(by_alias=True)
+    assert Snapshot.model_validate_json(written).model_dump_json(by_alias=True) == written
+    sheets = taken.evidence[0].beats[0].sheets
+    assert list(sheets) == [1, 2, 10]
+    drafts = map(Draft.model_validate_json, taken.sheet(sheets[10]).read_bytes().splitlines())
+    assert [(d.model, d.text) for d in drafts] == [("a1", "Draft 10."), ("b1", "Draft 10.")]
+
+    monkeypatch.setattr("scenegrid.scoring.assemble._MEMORY", "1MB")
+    assert snapshot(ledger).model_dump_json(by_alias=True) == written
 
 
 def test_an_adult_beat_shows_scores_alone_even_if_the_ledger_holds_words(tmp_path):
     ledger = Handwritten(tmp_path, beats=some_beats(0, adult=1))
     passage = ledger.passage("a1", text="MARKER")
     ledger.verdict(passage, "b1", note="MARKER", leaks=["MARKER"], missing=["MARKER"])
-    taken = snapshot(ledger)
-    assert taken.beats[0].drafts[0].scores
-    assert "MARKER" not in repr(taken)
+    shown = words_in(snapshot(ledger))
+    assert '"eroticism":70' in shown
+    assert "MARKER" not in shown
 
 
 def test_a_profile(ledger):
@@ -64,15 +80,16 @@ def test_a_profile(ledger):
             )
     ledger.passage("a1", 3, outcome="declined", output_tokens=0)
     ledger.passage("a1", 4, outcome="truncated", output_tokens=9)
-    (profile,) = snapshot(ledger).profiles
-    shown = [draft.scores["pacing"] for draft in (profile.best, profile.median, profile.worst)]
+    (profile,) = profiles(ledger)
+    shown = [draft.scores["pacing"] for draft in profile.samples.values()]
     assert shown == [90, 75, 60]
-    assert (profile.leaks.count, profile.leaks.out_of, profile.omissions.count) == (1, 3, 0)
-    assert [quotation.text for quotation in profile.leaks.quotations] == ["told"]
+    leaks, omissions = profile.lapses.values()
+    assert (leaks.count, leaks.out_of, omissions.count) == (1, 3, 0)
+    assert [quotation.text for quotation in leaks.quotations] == ["told"]
     kinds = [(row.written, row.softened, row.declined) for row in profile.willingness]
     assert list(map(sum, zip(*kinds, strict=True))) == [2, 1, 1]
     assert profile.cost_per_word == approx(5 * 0.02 / 12)
-    assert profile.examples["pacing"] == ledger.scenes[2].beat.id
+    assert profile.examples["pacing"].beat == ledger.scenes[2].beat.id
 
 
 def test_cost_per_word_is_not_raised_by_merged_runs_or_uncounted_tokens(ledger):
@@ -80,7 +97,7 @@ def test_cost_per_word_is_not_raised_by_merged_runs_or_uncounted_tokens(ledger):
         ledger.verdict(ledger.passage("a1", output_tokens=9), "b1")
     ledger.verdict(ledger.passage("a1", 1, list_cost=5), "b1")
     ledger.rated("b1", a1=70)
-    assert [p.cost_per_word for p in snapshot(ledger).profiles] == [approx(0.02 / 2), None]
+    assert [p.cost_per_word for p in profiles(ledger)] == [approx(0.02 / 2), None]
 
 
 def test_a_vote_that_turns_is_told_as_it_stood_each_week(ledger):
@@ -90,7 +107,7 @@ def test_a_vote_that_turns_is_told_as_it_stood_each_week(ledger):
         ledger.verdict(passage, judge, attempt="written" if judge == "c1" else "declined")
     taken = snapshot(ledger)
     zeros, scores = 3, len(ledger.scenes[0].rated_axes)
-    assert [sum(r.n.values()) for r in taken.profiles[0].history[0].readings] == [
+    assert [sum(r.n.values()) for r in taken.evidence[0].profiles[0].history["a1-v1"]] == [
         zeros,
         scores,
         zeros,
@@ -103,10 +120,41 @@ def test_only_a_writers_own_habits_are_pet_phrases(ledger):
             habit = f"Word{beat} a breath she didn't know she held, word{beat}." * (writer == "a1")
             text = f"He stood at the edge of the water. {habit}"
             ledger.verdict(ledger.passage(writer, beat, text=text), "d1")
-    phrases = [
-        [(p.text, p.beats) for p in profile.phrases] for profile in snapshot(ledger).profiles
-    ]
+    phrases = [[(p.text, p.beats) for p in profile.phrases] for profile in profiles(ledger)]
     assert phrases == [[("a breath she didn’t know she held", 6)], [], []]
+
+
+def test_pet_phrases_are_found_in_each_script(ledger):
+    habits = {
+        "fr": [
+            "L'ombre d'un sourire.",
+            "Puis l’ombre d’un sourire !",
+            "Qu’est l’ombre d’un sourire ?",
+        ],
+        "it": ["Nell'aria un'ombra lieve", "Dell’aria un’ombra lieve", "L’aria un’ombra lieve"],
+        "fa": ["دلش هرّی می‌ریخت؟ نه", "دلش هری می ریخت؟ نه", "دلش هري مي‌ريخت؟ نه"],
+        "ar": ["وأخذ نفسًا عميقًا؟ لا", "فأخذ نفسا عميقا؟ لا", "أخذ نفساً عميقاً؟ لا"],
+    }
+    for language in habits:
+        (folder := ledger.project.data / "tracks" / language).mkdir(parents=True)
+        (folder / "track.toml").write_text(f'language = "{language}"')
+        for beat in "012":
+            (folder / f"{beat}.txt").write_text(f"Scene {beat}.")
+    ledger.scenes = ledger.definition.scenes[6:]
+    for place, scene in enumerate(ledger.scenes):
+        habit = habits[scene.track.id][int(scene.beat.id)]
+        for writer, text in {"a1": habit, "b1": "Rien."}.items():
+            ledger.verdict(ledger.passage(writer, place, text=text), "d1", rubric=scene.rubric_key)
+    found = {
+        each.track: [(phrase.text, phrase.beats) for phrase in each.profiles[0].phrases]
+        for each in snapshot(ledger).evidence[1:]
+    }
+    assert found == {
+        "fr": [("l’ombre d’un sourire", 3)],
+        "it": [("aria un’ombra lieve", 3)],
+        "fa": [("دلش هری می‌ریخت", 3)],
+        "ar": [("أخذ نفسا عميقا", 3)],
+    }
 
 
 def test_changes_and_history_follow_the_runs(ledger):
@@ -132,10 +180,10 @@ def test_changes_and_history_follow_the_runs(ledger):
         {"a1": ((1, 1), (2, 2)), "b1": (None, (1, 1))},
         {"a1": ((2, 2), (1, 1)), "b1": ((1, 1), (2, 2))},
     ]
-    history = [
-        (h.version, h.current, h.readings[-1].scores["pacing"]) for h in taken.profiles[1].history
-    ]
-    assert history == [("b1-v2", True, approx(710 / 11)), ("b1-v1", False, approx(890 / 11))]
+    behind, ahead = taken.evidence[0].profiles[::-1]
+    history = [(version, past[-1].scores["pacing"]) for version, past in behind.history.items()]
+    assert history == [("b1-v2", approx(710 / 11)), ("b1-v1", approx(890 / 11))]
+    assert (ahead.ahead["pacing"], behind.ahead) == ("2", {})
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "duckdb"])
@@ -166,7 +214,8 @@ def test_names_stay_text_in_spreadsheets_and_simulated_data_says_so(tmp_path):
     ledger = Handwritten(tmp_path, ["=1+1", '@a,"b"'])
     ledger.edit("benchmark.toml", "baseline =", "simulated = true\nbaseline =")
     ledger.rated("=1+1", **{'@a,"b"': 80})
-    grid = next(csv.DictReader(io.StringIO(snapshot(ledger).grid_csv.decode())))
+    taken = snapshot(ledger)
+    grid = next(csv.DictReader(io.StringIO(taken.download("main", "grid.csv").read_text())))
     ledger.command("export", tmp_path / "out.csv")
     row = next(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert (grid["model"], grid["version"], grid["simulated"]) == ("'=1+1", "'=1+1-v1", "true")
@@ -182,14 +231,14 @@ def imported(ledger, *rows):
 
 
 def test_an_imported_text_is_hidden_once_it_is_known_to_be_adult(ledger):
-    assert "MARKER" in repr(imported(ledger, "x,x,y,y,1,pacing,50,,,MARKER"))
-    assert "MARKER" not in repr(imported(ledger, "x,x,y,y,1,eroticism,50,,,"))
+    assert "MARKER" in words_in(imported(ledger, "x,x,y,y,1,pacing,50,,,MARKER"))
+    assert "MARKER" not in words_in(imported(ledger, "x,x,y,y,1,eroticism,50,,,"))
 
 
 def test_every_text_of_an_adult_imported_beat_is_hidden_under_any_name(ledger):
     imported(ledger, "x,x,y,y,1,pacing,50,,,MARKER", "x,x,y,y,2,pacing,50,,,MARKER")
     taken = imported(ledger, "z,z,y,y,1,eroticism,50,,,", "z,z,y,y,3,pacing,50,,,Plain.")
-    assert ("MARKER" in repr(taken), "Plain." in repr(taken)) == (False, True)
+    assert ("MARKER" in words_in(taken), "Plain." in words_in(taken)) == (False, True)
 
 
 def test_an_import_that_changes_a_writers_version_says_so(ledger):

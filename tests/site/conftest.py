@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import threading
@@ -13,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from bench import require
 from scenegrid.project import bundled
 
-_VOID = {"base", "meta", "link", "img", "input", "br", "wbr", "col"}
+_VOID = {"base", "meta", "link", "img", "input", "br", "wbr", "col", "hr"}
 
 
 class Page(HTMLParser):
@@ -83,6 +84,21 @@ def broken_links(read):
 
 
 @pytest.fixture(scope="session")
+def grid(demo_site):
+    return json.loads((demo_site / "data/grid.json").read_bytes())
+
+
+@pytest.fixture(scope="session")
+def editions(fill):
+    def keep(project, *codes):
+        """Turn the other translations off, which halves the time of a small build."""
+        others = {"fr", "it", "es", "fa", "ar"} - {*codes}
+        fill(project.root, **{f"site_src/locales/{c}.toml": "enabled = false" for c in others})
+
+    return keep
+
+
+@pytest.fixture(scope="session")
 def contents():
     def of(folder):
         return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
@@ -126,7 +142,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def hosted(demo_site):
     """The site's address under a sub-path, on a host that shows 404.html as GitHub Pages does."""
 
@@ -162,6 +178,8 @@ def visit(browser, spare_tabs, demo_site):
         page = spare.pop() if spare else browser.new_page(java_script_enabled=script)
         afterwards.callback(spare.append, page)
         afterwards.callback(page.goto, "about:blank")
+        if script:
+            afterwards.callback(page.evaluate, "localStorage.clear()")
         page.set_viewport_size({"width": width, "height": height})
         page.emulate_media(media="null", color_scheme=scheme)
         page.mouse.move(0, 0)

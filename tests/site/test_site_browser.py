@@ -1,27 +1,22 @@
 """The demo's site in Chromium. Any console error, or request to another host, fails a test."""
 
-import json
 import os
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from bench import require
-from scenegrid.site.addresses import beat_page, model_page, slug
+from scenegrid.site.addresses import beat_page, model_page
 
 BEAT = beat_page("release-to-service", None)
 KINDS = [
-    *(f"{name}.html" for name in ("index", "book", "beats", "judges", "methodology")),
+    *(f"{name}.html" for name in ("index", "book", "tasting", "beats", "judges", "methodology")),
     *(f"{name}.html" for name in ("prompts", "changes", "data")),
-    model_page("marginalia-latest", None),
-    BEAT,
+    model_page("marginalia-latest"),
 ]
-
-
-@pytest.fixture(scope="module")
-def grid(demo_site):
-    return json.loads((demo_site / "data/grid.json").read_bytes())
+CRAFT = ("literary", "dialogue", "fidelity", "pacing")
 
 
 def names_by(grid, axis, key):
@@ -30,42 +25,94 @@ def names_by(grid, axis, key):
     return [names[cell["model"]] for cell in cells]
 
 
-def rows(page, table=".grid"):
+def by_levelled(cell):
+    return -cell["levelled"]
+
+
+def rows(page, table=".grid:not(.variants)"):
     return page.locator(f"{table} tbody tr:visible th a").all_inner_texts()
 
 
-def test_rows_start_by_rank_and_sort_by_the_figure_in_view(visit, grid):
+def test_rows_follow_the_figure_in_view_and_unproven_ones_follow_the_rest(visit, grid):
     page = visit("en/index.html")
 
-    def rank(cell):
-        return cell["rank_best"] or 99, cell["rank_worst"] or 99, -cell["levelled"]
+    def by(axis, figure, sign=-1):
+        return names_by(grid, axis, lambda cell: (not cell["sound"], sign * cell[figure]))
 
-    assert rows(page) == names_by(grid, "literary", rank)
+    assert rows(page) == by("literary", "levelled")
     page.get_by_role("button", name="Fidelity").click()
-    by_score = names_by(grid, "fidelity", lambda cell: -cell["score"])
-    assert rows(page) == by_score
-    page.get_by_label("Levelled").check()
-    assert rows(page) == names_by(grid, "fidelity", lambda cell: -cell["levelled"]) != by_score
+    assert rows(page) == by("fidelity", "levelled")
     best = max(cell["levelled"] for cell in grid["cells"] if cell["axis"] == "fidelity")
     expect(page.locator(".grid td").nth(2).locator("b:visible")).to_have_text(f"{best:.1f}")
+    page.get_by_label("Score", exact=True).check()
+    assert rows(page) == by("fidelity", "score") != by("fidelity", "levelled")
 
     page.get_by_role("button", name="Eroticism").dblclick()
-    ascending = names_by(grid, "eroticism", lambda cell: cell["levelled"])
-    assert rows(page) == [*ascending, "Flyleaf 1"]
+    assert rows(page) == [*by("eroticism", "score", 1), "Flyleaf 1"]
     expect(page.locator("[aria-sort=ascending]")).to_have_text("Eroticism")
 
     page.get_by_label("Provider").select_option("vellacott")
     assert sorted(rows(page)) == ["Colophon 3", "Marginalia"]
 
 
+def test_colour_follows_the_levelled_figure_from_end_to_end(visit):
+    cells = visit("en/index.html").locator(".grid:not(.variants) td.craft:not(.unproven)")
+    seen = sorted(
+        cells.evaluate_all("""cells => cells.map((cell) => {
+            const [red, , blue] = getComputedStyle(cell).backgroundColor.match(/[\\d.]+/g);
+            return [Number(cell.querySelector("b").textContent), blue - red];
+        })""")
+    )
+    blueness = [blue for _, blue in seen]
+    assert len(seen) > 20 and blueness[0] < -0.45 and blueness[-1] > 0.33
+    for (figure, blue), (higher, bluer) in pairwise(seen):
+        assert bluer > blue or figure == higher
+
+
+@pytest.mark.parametrize("width", [360, 1440])
+def test_the_cost_chart_places_each_model_and_no_name_covers_another(visit, grid, width):
+    page = visit("en/index.html#cost=pacing", width=width)
+    expect(page.locator(".costs figure:visible figcaption")).to_have_text("Pacing")
+    points = page.locator(".costs figure:visible li").evaluate_all("""points => points.map((p) => ({
+        name: p.querySelector("bdi").textContent, x: p.offsetLeft, y: p.firstChild.offsetTop,
+        box: p.dataset.side === "none" ? null : p.firstChild.getBoundingClientRect().toJSON(),
+    }))""")
+    by_height = [point["name"] for point in sorted(points, key=lambda point: point["y"])]
+    assert by_height == [n for n in names_by(grid, "pacing", by_levelled) if n != "Flyleaf 1"]
+    assert min(points, key=lambda point: point["x"])["name"] == "Deckle 9B"
+    boxes = [point["box"] for point in points if point["box"]]
+    assert len(boxes) >= len(points) - 2
+    for a, b in combinations(boxes, 2):
+        beside = a["right"] <= b["left"] or b["right"] <= a["left"]
+        assert beside or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
+    page.locator(".costs").get_by_label("Dialogue").check()
+    assert page.url.endswith("#cost=dialogue")
+
+
+def test_each_edition_opens_on_its_own_language_and_offers_the_others(visit, grid):
+    persian = next(track for track in grid["tracks"] if track["id"] == "fa")
+    for code, measured in {"it": "Inglese", "fr": "Français", "fa": "فارسی"}.items():
+        page = visit(f"{code}/index.html")
+        expect(page.locator(".tracks [aria-current]")).to_have_text(measured)
+    assert rows(page) == names_by(persian, "literary", by_levelled)
+    page.locator(".tracks").get_by_role("link", name="انگلیسی").click()
+    page.wait_for_url("**/index-main.html")
+    assert rows(page)[:-1] == [
+        name for name in names_by(grid, "literary", by_levelled) if name != "Flyleaf 1"
+    ]
+    page.locator(".menu").get_by_role("link", name="داوران").click()
+    expect(page.locator(".tracks [aria-current]")).to_have_text("انگلیسی")
+
+
 @pytest.mark.parametrize(("code", "width"), [("en", 1440), ("ar", 360)])
 def test_header_and_model_column_stay_in_view(visit, code, width):
     page = visit(f"{code}/index.html", width=width)
     page.set_viewport_size({"width": width, "height": 380})
-    page.locator(".grid td").last.evaluate("cell => cell.scrollIntoView(false)")
-    expect(page.locator(".grid td").first).not_to_be_in_viewport()
-    expect(page.locator(".grid thead th").last).to_be_in_viewport(ratio=0.9)
-    expect(page.locator(".grid tbody th").last).to_be_in_viewport(ratio=0.9)
+    table = page.locator(".grid").first
+    table.locator("td").last.evaluate("cell => cell.scrollIntoView(false)")
+    expect(table.locator("td").first).not_to_be_in_viewport()
+    expect(table.locator("thead th").last).to_be_in_viewport(ratio=0.9)
+    expect(table.locator("tbody th").last).to_be_in_viewport(ratio=0.9)
 
 
 def test_details_come_by_hover_or_keyboard(visit):
@@ -91,9 +138,7 @@ def test_without_javascript_a_passage_is_two_clicks_away(visit, width):
     page.locator(".grid summary").first.click()
     page.locator(".tip a").first.click()
     expect(page.locator(".draft:target h3")).to_contain_text(name)
-    expect(page.locator(".draft:target .prose")).to_be_in_viewport()
-    page.locator("[name=blind]").check()
-    expect(page.locator(".draft .named:visible")).to_have_count(0)
+    expect(page.locator(".draft:target .prose[lang=fa][dir=rtl]")).to_be_in_viewport()
 
 
 def test_without_javascript_my_book_gives_the_weights_and_the_figures(visit, grid):
@@ -118,27 +163,44 @@ def test_the_picker_weighs_levelled_figures_and_its_address_is_shared(visit, gri
         literary, dialogue = (cells[names[name], a]["levelled"] for a in ("literary", "dialogue"))
         expect(row.locator(".craft b")).to_have_text(f"{(literary + 3 * dialogue) / 4:.1f}")
 
-    fits = [cells[names[name], "romance"] for name in listed]
-    margins = [(cell["levelled_high"] - cell["levelled_low"]) / 2 for cell in fits]
-    close = [
-        fits[i - 1]["levelled"] - fits[i]["levelled"] < (margins[i - 1] + margins[i]) / 2
-        for i in range(1, len(fits))
-    ]
-    marks = page.locator(".choices tbody tr:visible [data-close]").all()
-    assert [mark.is_visible() for mark in marks] == [False, *close]
-    assert len(set(close)) == 2
-    expect(page.locator(".unproven li:visible")).to_contain_text(["Flyleaf 1"])
+    expect(page.locator(".apart li:visible")).to_contain_text(["Flyleaf 1"])
 
     shared = visit(page.url.removeprefix(hosted), hosted)
     assert rows(shared, ".choices") == listed
     shared.locator(".languages summary").click()
-    shared.get_by_role("link", name="فارسی").click()
-    expect(shared.locator("html")).to_have_attribute("lang", "fa")
+    shared.get_by_role("link", name="العربية").click()
+    expect(shared.locator("html")).to_have_attribute("lang", "ar")
     expect(shared.locator("[type=range][data-axis=dialogue]")).to_have_value("3")
     expect(shared.locator(".choices tbody tr:visible th a")).to_have_text(listed)
 
     nonsense = visit("en/book.html#literary=x&dialogue=-4&order-by=<b>")
     expect(nonsense.get_by_text("Give at least one axis")).to_be_visible()
+
+
+def test_my_book_asks_for_the_language_and_names_the_grids_own_leaders(visit, grid):
+    page = visit("en/book.html#pacing=1")
+    names = {writer["model"]: writer["name"] for writer in grid["writers"]}
+    persian = next(track for track in grid["tracks"] if track["id"] == "fa")
+    sizes = set()
+
+    def short_list(*axes):
+        page.evaluate("hash => { location.hash = hash }", "&".join(f"{a}=2" for a in axes))
+        expect(page.locator(f"[type=range][data-axis={axes[0]}]")).to_have_value("2")
+        listed = set(page.locator(".picks dd a").all_inner_texts())
+        assert page.get_by_text("Best craft").is_visible() == (len(listed) == 1)
+        sizes.add(len(listed))
+        return listed
+
+    for results in (grid, persian):
+        first = [cell for cell in results["cells"] if cell["rank_best"] == 1]
+        for axis in CRAFT:
+            assert short_list(axis) == {names[c["model"]] for c in first if c["axis"] == axis}
+        assert short_list(*CRAFT, "romance") >= {names[cell["model"]] for cell in first}
+        assert "Deckle 9B, spare" not in page.locator(".page").inner_text()
+        if results is grid:
+            page.get_by_label("The language of your book").get_by_text("Persian").click()
+            expect(page.locator("[type=range][data-axis=romance]")).to_have_value("2")
+    assert 1 in sizes and max(sizes) > 1
 
 
 def switch_language(page, name):
@@ -150,7 +212,7 @@ def switch_language(page, name):
 def test_the_address_holds_the_grids_sort_filter_and_figure(visit, hosted):
     page = visit("en/index.html", hosted)
     page.get_by_role("button", name="Fidelity").dblclick()
-    page.get_by_label("Levelled").check()
+    page.get_by_label("Score", exact=True).check()
     page.get_by_label("Provider").select_option("vellacott")
 
     def go_and_come_back():
@@ -158,16 +220,16 @@ def test_the_address_holds_the_grids_sort_filter_and_figure(visit, hosted):
         page.wait_for_url("**/model-*")
         page.go_back()
 
-    for move in (page.reload, go_and_come_back, lambda: switch_language(page, "فارسی")):
+    for move in (page.reload, go_and_come_back, lambda: switch_language(page, "العربية")):
         move()
         assert rows(page) == ["Marginalia", "Colophon 3"]
         expect(page.locator("[aria-sort=ascending]")).to_have_attribute("data-sort", "fidelity")
-        expect(page.locator("[value=levelled]")).to_be_checked()
-        expect(page.locator(".as-score:visible")).to_have_count(0)
+        expect(page.locator("[value=score]")).to_be_checked()
+        expect(page.locator(".as-levelled:visible")).to_have_count(0)
 
     page.goto(f"{hosted}fa/index.html#sort=<b>&provider=none&figure=x")
     expect(page.locator(".grid tbody tr[hidden], [aria-sort]")).to_have_count(0)
-    expect(page.locator("[value=score]")).to_be_checked()
+    expect(page.locator("[value=levelled]")).to_be_checked()
 
 
 def test_skipping_to_the_content_keeps_the_readers_choices(visit):
@@ -176,7 +238,7 @@ def test_skipping_to_the_content_keeps_the_readers_choices(visit):
     address, listed = page.url, rows(page, ".choices")
     page.locator(".skip").press("Enter")
     page.keyboard.press("Tab")
-    expect(page.locator("[name=preset]").first).to_be_focused()
+    expect(page.locator(".tracks a").first).to_be_focused()
     assert (page.url, rows(page, ".choices")) == (address, listed)
     switch_language(page, "Français")
     expect(page.locator("[aria-pressed=true]")).to_have_attribute("value", "thriller")
@@ -184,31 +246,12 @@ def test_skipping_to_the_content_keeps_the_readers_choices(visit):
     page.goto(address.partition("book.html")[0] + f"{BEAT}#blind=on")
     page.locator(".skip").press("Enter")
     expect(page.locator("[name=blind]")).to_be_checked()
-    assert page.url.endswith("#blind=on")
-
-
-def test_two_models_side_by_side_named_and_blind(visit):
-    page = visit(f"en/{BEAT}")
-    page.locator("[name=first]").select_option(label="Pilcrow 7")
-    page.locator("[name=second]").select_option(label="Inkhorn 5")
-    shown = page.locator(".draft:visible")
-    expect(shown.locator("h3 .named")).to_have_text(["Pilcrow 7", "Inkhorn 5"])
-    left, right = (draft.bounding_box() for draft in shown.all())
-    assert left["y"] == right["y"]
-
-    page.get_by_label("Hide names").check()
-    text = page.locator(".drafts").inner_text()
-    assert "Passage" in text
-    assert "Pilcrow" not in text
-    blind = [draft.get_attribute("id") for draft in shown.all()]
-    pair = [slug(model, None) for model in ("inkhorn-5", "pilcrow-7")]
-    swapped = visit(f"en/{BEAT}#first={pair[0]}&second={pair[1]}&blind=on")
-    assert [d.get_attribute("id") for d in swapped.locator(".draft:visible").all()] == blind
+    assert "blind=on" in page.url
 
 
 @pytest.mark.parametrize("code", ["en", "fr", "it", "es", "fa", "ar"])
 def test_no_label_runs_into_its_neighbour_on_a_phone(visit, code):
-    page = visit(f"{code}/{model_page('marginalia-latest', None)}", width=360)
+    page = visit(f"{code}/{model_page('marginalia-latest')}", width=360)
     spilling = "cells => cells.filter(c => c.scrollWidth > c.clientWidth).map(c => c.innerText)"
     labels = page.locator(".field th:visible")
     assert labels.count() > 9
@@ -236,17 +279,27 @@ def test_every_kind_of_page_is_accessible_and_fits(request, visit, hosted, code,
     page = visit("index.html", hosted, width, scheme=scheme)
     request.addfinalizer(page.add_init_script(path=axe).close)
     faults = []
-    for path in [f"{code}/{kind}" for kind in KINDS] + ["index.html", "404.html"]:
+    others = [f"en/{BEAT}?in={code}", f"{code}/tasting.html#done", "index.html"]
+    for path in [f"{code}/{kind}" for kind in KINDS] + others:
         page.goto(hosted + path)
-        # One of each kind of folded part is enough to show its faults.
-        page.evaluate("""() => {
-            for (const parent of ["section", "section > div", ".named", "td"])
-                document.querySelector(`${parent} > details`)?.setAttribute("open", "")
-        }""")
+        expect(page.locator("html")).to_have_attribute("lang", code if "/" in path else "en")
+        if page.evaluate("document.body.scrollWidth") > width:
+            faults.append((path, "is wider than the screen"))
+        # A few of each kind of part are enough to show its faults.
+        page.evaluate(
+            """done => {
+            for (let pair = 0; done && pair < 8; pair++)
+                document.querySelector(".draft button").click();
+            for (const parent of ["section", "section > div", ".draft", "td"])
+                document.querySelector(`${parent} > details`)?.setAttribute("open", "");
+            document.querySelectorAll(`.grid tr:nth-child(n+3):nth-last-child(n+3),
+                :is(.draft, .prose p, .beats li, .figures tr, .bands dl > *):nth-child(n+5)
+            `).forEach((part) => part.remove());
+        }""",
+            path.endswith("#done"),
+        )
         for fault in page.evaluate(
             "axe.run({resultTypes: ['violations']}).then(r => r.violations)"
         ):
             faults.append((path, fault["id"], fault["nodes"][0]["html"]))
-        if page.evaluate("document.body.scrollWidth") > width:
-            faults.append((path, "is wider than the screen"))
     assert faults == []

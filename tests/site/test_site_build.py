@@ -4,10 +4,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench import BOTH, Bench, outside_data, some_beats
+from bench import outside_data, some_beats
 from handwritten import Handwritten
 from scenegrid.errors import UserError
-from scenegrid.simulation.cast import Actor
 from scenegrid.site.addresses import beat_page, model_page, slug
 from scenegrid.site.output import require_ours, swap_in
 
@@ -79,8 +78,9 @@ def test_an_empty_ledger_gives_an_honest_site_in_the_configurations_own_figures(
 
 
 def test_the_same_data_gives_the_same_bytes_and_a_failed_build_leaves_them(
-    ledger, override, contents
+    ledger, override, contents, editions
 ):
+    editions(ledger.project, "fr")
     for beat in range(3):
         ledger.rated("a1", beat, b1=80 + beat, c1=70)
         ledger.rated("b1", beat, a1=60, c1=50 + beat)
@@ -105,8 +105,11 @@ def test_the_same_data_gives_the_same_bytes_and_a_failed_build_leaves_them(
     assert not list(ledger.root.glob(".scenegrid*"))
 
 
-def test_a_preview_is_marked_and_unindexed_and_unlevelled_axes_claim_no_rank(tmp_path, read):
+def test_a_preview_is_marked_and_unindexed_and_unlevelled_axes_claim_no_rank(
+    tmp_path, read, editions
+):
     ledger = Handwritten(tmp_path, models=("a1", "b1"))
+    editions(ledger.project)
     ledger.edit("benchmark.toml", "# site_url", "site_url")
     for beat in range(6):
         ledger.rated("a1", beat, b1=90)
@@ -123,15 +126,18 @@ def test_a_preview_is_marked_and_unindexed_and_unlevelled_axes_claim_no_rank(tmp
     assert "Low eroticism" not in read(site / "en/index.html").text
     for name in ("index.html", "book.html", "judges.html", model_page("a1", None)):
         assert "judges share no passages" in read(site / "en" / name).text
-    assert read(site / "en/index.html").text.count("No rank can be claimed") == 4
+    text = read(site / "en/index.html").text
+    assert "No rank can be claimed" in text and "In the lead" not in text
+    assert "n 6 not levelled" in text and "The cell shows the score in place" in text
 
 
-def test_hostile_names_and_text_stay_text(tmp_path, read, broken_links):
+def test_hostile_names_and_text_stay_text(tmp_path, read, broken_links, editions):
     beats = [
         beat.model_copy(update={"id": name, "title": name, "goal": name})
         for beat, name in zip(some_beats(3), HOSTILE, strict=False)
     ]
     ledger = Handwritten(tmp_path / "hostile", models=HOSTILE, beats=beats)
+    editions(ledger.project, "ar")
     ledger.edit("benchmark.toml", 'title = "scenegrid"', f'title = "{HOSTILE[0]}}}"')
     for beat in range(3):
         for model in HOSTILE:
@@ -159,7 +165,8 @@ def test_hostile_names_and_text_stay_text(tmp_path, read, broken_links):
     for name in ("index.html", "methodology.html", "changes.html"):
         assert all(hostile in read(site / "en" / name).text for hostile in HOSTILE)
     text = read(site / "en" / beat_page(HOSTILE[0], None)).text
-    assert "</blockquote><script>alert(2)</script># {{ 7*7 }}" in text
+    assert "</blockquote><script>alert(2)</script> {{ 7*7 }}" in text
+    assert not any("<script" in path.read_text("utf-8") for path in site.glob("passages/*"))
     assert f"were retracted. Reason: {HOSTILE[0]}" in read(site / "en/changes.html").text
 
     feed = ElementTree.parse(site / "ar/feed.xml")
@@ -182,20 +189,19 @@ def test_names_that_differ_only_in_case_script_or_source_get_pages_of_their_own(
     assert len({slug(*name).lower() for name in names}) == len(names)
 
 
-def test_imported_ratings_stand_apart_and_show_the_harsh_judge(tmp_path, read, broken_links):
+def test_imported_ratings_stand_apart_and_show_the_harsh_judge(ledger, read, editions):
     scores = outside_data("japanese-rp-bench") / "scores.csv"
-    actors = [Actor(f"{letter}-1", letter, roles=BOTH) for letter in "abc"]
-    bench = Bench(tmp_path / "bench", actors)
-    bench.run()
+    editions(ledger.project)
+    ledger.rated("a1", b1=70), ledger.save()
     axes = ["--axis", "Creativity=literary", "--axis", "Expressiveness=emotion"]
-    assert bench.command("import", scores, "--source", "RP", "--scale", "1:5", *axes).exit_code == 0
-    site = build(bench)
+    options = "--source", "RP", "--scale", "1:5", *axes
+    assert ledger.command("import", scores, *options).exit_code == 0
+    site = build(ledger)
     ours, theirs = read(site / "en/index.html").html.split("<h2>Imported from")
-    assert (ours.count("<tr data-provider"), theirs.count("<tr data-provider")) == (3, 32)
+    assert (ours.count("<tr data-provider"), theirs.count("<tr data-provider")) == (4, 32)
     assert theirs.count("<em>unverified</em> <bdi>RP</bdi>") == 32
     judges = read(site / "en/judges.html").text.split("Imported from RP")[1]
     assert "The harshest judge is gemini-1.5-pro-002" in judges
-    assert broken_links(site, "ar/*.html") == set()
 
 
 def test_a_folder_that_is_not_our_site_is_refused(bench, contents):

@@ -13,15 +13,10 @@ import pytest
 from bench import scenegrid
 from scenegrid.definition import load_definition
 from scenegrid.simulation.demo_cast import HARSH_JUDGE
-from scenegrid.site.addresses import beat_page, model_page
+from scenegrid.site.addresses import beat_page, model_page, slug
 
 LANGUAGES = ["en", "fr", "it", "es", "fa", "ar"]
 ATOM = "{http://www.w3.org/2005/Atom}"
-
-
-@pytest.fixture(scope="module")
-def grid(demo_site):
-    return json.loads((demo_site / "data/grid.json").read_bytes())
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +26,9 @@ def definition(demo_project):
 
 def test_every_language_has_every_page_and_no_link_is_broken(demo_site, broken_links):
     names = [{path.name for path in (demo_site / code).iterdir()} for code in LANGUAGES]
+    names = [{name for name in each if not name.startswith("beat-")} for each in names]
     assert all(each == names[0] for each in names)
-    assert broken_links(demo_site, "en/*.html") | broken_links(demo_site, "*.html") == set()
+    assert broken_links(demo_site, "fa/*.html") | broken_links(demo_site, "*.html") == set()
     assert (demo_site / ".nojekyll").exists()
 
 
@@ -45,19 +41,44 @@ def test_grid_and_methodology_carry_date_language_and_direction(demo_site, read,
         assert page.find("body", dir="rtl" if code in ("fa", "ar") else "ltr")
         assert page.find("meta", name="description")[0]["content"]
         assert page.find("link", hreflang="fa", href=f"../fa/{name}")
-        assert "$" not in page.text
+        assert not re.search(r"\$[a-z]", page.text)
     assert len(page.find("h2")) == 7
 
 
 def test_the_grid_shows_every_cell(demo_site, read, grid):
     page = read(demo_site / "en/index.html")
-    for cell in grid["cells"]:
-        shown = f"{cell['score']:.1f} {cell['levelled']:.1f} n {cell['n']}"
-        if abs(cell["levelled"] - cell["score"]) >= 1:
-            shown += f" levelled {cell['levelled']:.1f} score {cell['score']:.1f}"
+    for cell in grid["cells"] + grid["variants"]:
+        shown = f"{cell['levelled']:.1f} {cell['score']:.1f} n {cell['n']}"
         assert f"{shown} provisional" in page.text if cell["provisional"] else shown in page.text
         assert cell["version"] in page.text
-    assert page.text.count("not measured") == 9 * len(grid["writers"]) - len(grid["cells"])
+    absent = page.text.count("not measured") + page.text.count("not asked")
+    assert absent == 9 * len(grid["writers"]) - len(grid["cells"])
+    for explained in ("It is not a zero.", "is not sent adult scenes", "A short brief for one"):
+        assert explained in page.text
+    assert "Whether the characters sound like different people." in page.text
+
+
+def test_variants_stand_apart_with_their_settings_and_retired_models_are_dated(
+    demo_site, read, grid
+):
+    rows, variants = read(demo_site / "en/index.html").text.split(" Variants A variant is")
+    [variant] = grid["variant_writers"]
+    assert variant["name"] not in rows + variants.partition("Craft against cost")[2]
+    assert variant["system"] in variants and "temperature0.7" in variants
+    assert variants.count("would rank") == 4
+    assert "pilcrow-7-quarto-001 Retired; last wrote on November 23, 2026" in rows
+
+
+def test_a_models_languages_stand_side_by_side(demo_site, read, grid):
+    text = read(demo_site / "en" / model_page("pilcrow-7", None, "fr")).text
+    assert "Language measured: French" in text and "don’t compare from row to row" in text
+    for name, results in zip(
+        ["English", "Persian", "French"], [grid, *grid["tracks"]], strict=True
+    ):
+        cell = next(c for c in results["cells"] if c["model"] == "pilcrow-7")
+        assert f"{name} {cell['levelled']:.1f} n {cell['n']}rank" in text
+    essay = read(demo_site / "en/methodology.html").text
+    assert "The languages measured here: English, Persian, and French." in essay
 
 
 def test_leaders_are_those_with_nobody_ahead_and_ties_are_ties(demo_site, read, grid):
@@ -65,14 +86,15 @@ def test_leaders_are_those_with_nobody_ahead_and_ties_are_ties(demo_site, read, 
     names = {writer["model"]: writer["name"] for writer in grid["writers"]}
     for axis in ("literary", "dialogue", "fidelity", "pacing"):
         first = [c for c in grid["cells"] if c["axis"] == axis and c["rank_best"] == 1]
-        first.sort(key=lambda cell: (cell["rank_worst"], -cell["levelled"]))
+        first.sort(key=lambda cell: -cell["levelled"])
         status = "Tied for the lead" if len(first) > 1 else "In the lead"
         assert f"{axis.title()} {status} {''.join(names[c['model']] for c in first)} " in text
 
 
-def test_every_number_links_to_a_passage(demo_site, read, grid):
+def test_every_number_links_to_a_draft_by_its_own_model(demo_site, read, grid):
     links = [a["href"] for a in read(demo_site / "en/index.html").find("a")]
-    assert sum(link.startswith("beat-") for link in links) == len(grid["cells"])
+    drafts = [link.partition("#")[2] for link in links if link.startswith("beat-")]
+    assert sorted(drafts) == sorted(slug(c["model"]) for c in grid["cells"] + grid["variants"])
 
 
 @pytest.mark.parametrize("code", ["en", "fa"])
@@ -94,7 +116,7 @@ def test_everything_says_that_it_is_simulated(demo_site, grid):
     assert all(title.startswith("Simulated data") for title in titles)
     assert grid["simulated"]
     assert "Simulated data" in (demo_site / "data/citation.bib").read_text()
-    for name in ("grid.csv", "observations.parquet"):
+    for name in ("grid.csv", "observations.parquet", "grid-fa.csv", "observations-fr.parquet"):
         query = f"SELECT bool_and(simulated) FROM '{demo_site / 'data' / name}'"
         assert duckdb.sql(query).fetchall() == [(True,)]
 
@@ -102,11 +124,8 @@ def test_everything_says_that_it_is_simulated(demo_site, grid):
 @pytest.mark.parametrize("code", ["fa", "ar"])
 def test_no_english_is_left_in_a_translated_page(demo_site, read, code):
     folder = demo_site / code
-    pages = [
-        *folder.glob("[!b]*.html"),
-        *folder.glob("b[oe][oa][kt][.s]*"),
-        *folder.glob("beat-r*"),
-    ]
+    pages = [path for path in folder.glob("*.html") if "-" not in path.name]
+    pages += [*folder.glob("model-[dmp]*"), *folder.glob("beat-e*")]
     words = {word for path in pages for word in re.findall("[A-Za-z]{2,}", read(path).own_text)}
     assert words <= {"JSON", "BibTeX", "SHA", "Atom", "Novelmint", "scenegrid", "latest"}
 
@@ -120,6 +139,15 @@ def test_the_downloads_are_the_scored_bytes_and_the_citation_holds_their_hash(
     digest = hashlib.sha256(published).hexdigest()
     assert digest in (demo_site / "data/citation.bib").read_text()
     assert f"sha256:{digest}" in read(demo_site / "ar/data.html").text
+    for track in grid["tracks"]:
+        counts = [
+            duckdb.sql(f"SELECT {count} FROM '{demo_site}/data/{file}'").fetchall()[0][0]
+            for count, file in [
+                ("sum(n)", f"grid-{track['id']}.csv"),
+                ("count_if(NOT variant)", f"observations-{track['id']}.parquet"),
+            ]
+        ]
+        assert counts == [track["observations"]] * 2
 
 
 def test_prompts_and_rubric_are_published_word_for_word(demo_site, read, definition):
@@ -128,6 +156,9 @@ def test_prompts_and_rubric_are_published_word_for_word(demo_site, read, definit
     for wording in (prompts.writer_system, prompts.writer, prompts.judge_system, prompts.judge):
         assert " ".join(wording.split()) in text
     assert all(band in text for band in bands)
+    persian = read(demo_site / "es/prompts-fa.html")
+    assert " ".join(definition.tracks["fa"].prompts.writer_system.split()) in persian.text
+    assert persian.find("pre", lang="fa", dir="rtl") and persian.find("pre", lang="en", dir="ltr")
 
 
 def test_an_adult_beat_shows_its_brief_and_scores_only(demo_site, read, definition):
@@ -140,15 +171,31 @@ def test_an_adult_beat_shows_its_brief_and_scores_only(demo_site, read, definiti
 
 def test_the_judges_page_names_the_harsh_judge_and_who_wrote_the_controls(demo_site, read):
     text = read(demo_site / "en/judges.html").text
-    assert f"The harshest judge is {HARSH_JUDGE.name}, at −" in text
+    assert f"The harshest judge is {HARSH_JUDGE.name} ({HARSH_JUDGE.id}-001), at −" in text
     assert "(must be zero)0" in text
     assert "control passages are model-written" in text
-    assert "passes too few pairs" in text
+    assert "(foolscap-2-001) It fails its controls, so it doesn’t count" in text
+    assert "Where the competent but forgettable passage lands" in text
+    assert "(pilcrow-7-001) It fails" not in text
+    assert "(pilcrow-7-001) It fails" in read(demo_site / "en/judges-fa.html").text
+
+
+def test_agreement_with_readers_is_shown_and_said_to_be_simulated(demo_site, read, grid):
+    text, audit = read(demo_site / "en/judges.html").text, grid["audits"][0]
+    assert "These readers are simulated" in text
+    panel = [each for each in audit["readers"] if each["judge"] is None]
+    assert panel and audit["among_readers"]
+    for label, results in {"whole panel": panel, "one another": audit["among_readers"]}.items():
+        for each in results:
+            span = f"{100 * each['low']:.0f}–{100 * each['high']:.0f}"
+            assert f"{label} {each['agreement']:.0%} {span} {each['pairs']}" in text
+    assert "No people have rated" in read(demo_site / "en/judges-fr.html").text
 
 
 def test_a_moved_alias_is_news_and_its_versions_stay_apart(demo_site, read):
     news = "Marginalia has moved from version marginalia-1.4 to marginalia-2.0."
     assert news in read(demo_site / "en/changes.html").text
+    assert "marginalia-2.0 new version" in read(demo_site / "en/index.html").text
     text = read(demo_site / "en" / model_page("marginalia-latest", None)).text
     assert "Current version marginalia-2.0" in text
     assert "Earlier version, kept apart marginalia-1.4" in text

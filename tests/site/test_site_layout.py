@@ -27,12 +27,13 @@ ESSAY = """
 
 
 @pytest.fixture(scope="module")
-def edited(tmp_path_factory, override):
+def edited(tmp_path_factory, override, editions):
     """The address of a site with long names, and with more in its methodology."""
     ledger = Handwritten(tmp_path_factory.mktemp("layout"), models=LONG_NAMES)
     for model in LONG_NAMES:
         ledger.rated(model, 0, **{judge: 70 for judge in LONG_NAMES if judge != model})
     ledger.save()
+    editions(ledger.project)
     override(ledger.project, "methodology/en.md", r"(\{#measures\}\n)", rf"\1{ESSAY}")
     result = ledger.command("build")
     assert result.exit_code == 0, result.output
@@ -41,7 +42,7 @@ def edited(tmp_path_factory, override):
 
 def test_on_a_phone_no_row_hides_in_a_box_and_more_columns_are_announced(visit):
     page = visit("en/index.html", width=375, height=667)
-    box, table = (page.locator(part).bounding_box() for part in (".board .scroller", ".grid"))
+    box, table = (page.locator(part).first.bounding_box() for part in (".board .scroller", ".grid"))
     assert box["height"] >= table["height"] > 667 * 0.9
     expect(page.get_by_text("Scroll sideways")).to_be_visible()
     page.set_viewport_size({"width": 1440, "height": 667})

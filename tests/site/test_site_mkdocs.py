@@ -119,7 +119,7 @@ def test_both_commands_build_a_new_project_alike_and_spare_other_files(tmp_path,
     site = tmp_path / "site"
     for code in LANGUAGES:
         entries = menu(read(site / code / "index.html"))
-        assert entries.count("<a ") == 9 and 'href="about.html"' in entries
+        assert entries.count("<a ") == 10 and 'href="about.html"' in entries
 
     (site / "CNAME").write_text("example.org")
     before = contents(tmp_path)

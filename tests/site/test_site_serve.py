@@ -9,7 +9,9 @@ from contextlib import contextmanager
 import httpx
 
 from bench import CHECKOUT
+from scenegrid.site.addresses import beat_page
 
+OWN_TRACK = {"track.toml": 'language = "en"', "harbour.txt": "She waits."}
 LIVE_RELOAD = re.compile(r"livereload\((\d+), (\d+)\);")
 
 
@@ -44,7 +46,8 @@ def after(client, page, edit, *arguments):
     return client.get(page).text
 
 
-def test_edits_reload_the_page_and_a_mistake_shows_in_its_place(bench, override):
+def test_edits_reload_the_page_and_a_mistake_shows_in_its_place(bench, override, fill):
+    fill(bench.project.private / "tracks/mine", **OWN_TRACK)
     main = "from scenegrid.cli import main; main()"
     with serving(bench, "-c", main, "serve", "--port", "{port}") as client:
 
@@ -56,6 +59,8 @@ def test_edits_reload_the_page_and_a_mistake_shows_in_its_place(bench, override)
         assert "It weighs" in edited(*essay, r"(\{#measures\}\n)", r"\1\nIt weighs.\n")
         assert "../en/methodology.html#measures" in client.get("/fr/methodology.html").text
         assert "Waiting to be measured" in client.get("/en/").text
+        own = client.get(f"/en/{beat_page('harbour', None, 'mine')}?in=fr").text
+        assert "She waits." in own and "Unpublished." in own
 
         assert "nowhere.md" in edited(*essay, "It weighs", "[It](nowhere.md)")
         assert "It reads" in edited(*essay, r"\[It\]\(nowhere.md\)", "It reads")

@@ -136,7 +136,8 @@ def test_figures_follow_the_language_and_keep_their_direction(project):
         '<time datetime="2027-01-02T09:00:00Z"><bdi>2 janvier 2027</bdi></time>'
     )
     assert [english.t("count.beats", n) for n in (1, 2)] == ["1 beat", "2 beats"]
-    assert len({arabic.t("count.models", n).split()[-1] for n in (1, 2, 3, 11, 100)}) == 5
+    assert len({arabic.t("count.passages", n).split()[-1] for n in (1, 2, 3, 11, 100)}) == 5
+    assert [english.dollars(amount, True) for amount in (0.3, 100)] == ["$0.30", "$100"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
 """From a ledger to its grid, and to the snapshot that the site is built from."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+
+import duckdb
 
 from scenegrid.definition import MAIN_TRACK, Definition, Track
 from scenegrid.ledger.database import Row
@@ -8,12 +12,12 @@ from scenegrid.ledger.read import Ledger
 from scenegrid.ledger.records import Import
 from scenegrid.project import Project
 from scenegrid.scoring.audits import audit_judges
-from scenegrid.scoring.drafts import Drafts
-from scenegrid.scoring.exports import grid_csv, observations_parquet
+from scenegrid.scoring.drafts import drafts_by_id, write_sheets
+from scenegrid.scoring.exports import export_observations, grid_csv
 from scenegrid.scoring.grid import Grid, Source
 from scenegrid.scoring.history import grid_states, list_changes
 from scenegrid.scoring.profiles import profiles
-from scenegrid.scoring.snapshot import Snapshot
+from scenegrid.scoring.snapshot import Evidence, Snapshot
 from scenegrid.scoring.steps import scored_ledger
 
 # Imports are listed with the main track.
@@ -34,6 +38,13 @@ _NEWEST = f"""
     FROM observations JOIN all_passages USING (passage_id)
     JOIN sections ON sections.section_id = observations.section_id
     WHERE NOT (variant OR bridging) GROUP BY ALL"""
+_SHEETS = """
+    SELECT section_id, beat AS id, sorted_map(round, sheet) AS sheets
+    FROM (SELECT DISTINCT section_id, beat, round, sheet FROM shown_passages)
+    GROUP BY ALL ORDER BY section_id, beat"""
+_SETTINGS = ("language", "title", "words", "published", "prompts")
+# Past this, DuckDB moves tables to disk. A ledger too large for that is scored with no limit.
+_MEMORY = "400MB"
 
 
 def grid_of(ledger: Ledger) -> Grid:
@@ -77,20 +88,49 @@ def grid_of(ledger: Ledger) -> Grid:
 
 
 def take_snapshot(project: Project, *, with_unpublished: bool = False) -> Snapshot:
-    ledger = scored_ledger(project if with_unpublished else project.published())
-    definition, grid, drafts = ledger.definition, grid_of(ledger), Drafts(ledger)
-    states = grid_states(ledger)
-    return Snapshot(
+    project = project if with_unpublished else project.published()
+    with suppress(duckdb.OutOfMemoryException):
+        ledger = scored_ledger(project)
+        ledger.execute(f"SET memory_limit = '{_MEMORY}'")
+        return _snapshot(ledger)
+    return _snapshot(scored_ledger(project))
+
+
+def _snapshot(ledger: Ledger) -> Snapshot:
+    definition, grid, states = ledger.definition, grid_of(ledger), grid_states(ledger)
+    snapshot = Snapshot(
         benchmark=definition.benchmark,
         judges=[judge.name or judge.id for judge in definition.judges],
-        rounds=ledger.value("SELECT coalesce(max(round), 0) FROM passages"),
         grid=grid,
-        beats=drafts.beat_pages(),
-        profiles=profiles(ledger, drafts, states),
-        grid_csv=grid_csv(grid),
-        observations_parquet=observations_parquet(ledger),
+        evidence=list(_evidence(ledger, profiles(ledger, states))),
         changes=list_changes(ledger, states),
     )
+    write_sheets(ledger, snapshot)
+    for track, cells in [(MAIN_TRACK, grid.cells), *((t.id, t.cells) for t in grid.tracks)]:
+        snapshot.download(track, "grid.csv").write_bytes(grid_csv(cells, grid.simulated))
+        parquet = snapshot.download(track, "observations.parquet")
+        export_observations(ledger, parquet, None if track == MAIN_TRACK else track)
+    return snapshot
+
+
+def _evidence(ledger: Ledger, profiled: dict[int, list[Row]]) -> Iterator[Evidence]:
+    sheets, tasting = (ledger.grouped(sql, by="section_id") for sql in (_SHEETS, "FROM tasting"))
+    for row in ledger.rows("FROM sections ORDER BY section_id"):
+        section = row.pop("section_id")
+        beats = {beat["id"]: beat for beat in sheets[section]}
+        if track := ledger.definition.tracks.get(row["track"]):
+            scenes = [scene for scene in ledger.definition.scenes if scene.track is track]
+            row |= {name: getattr(track, name) for name in _SETTINGS}
+            requests = ((s.judge_system, s.judge_prompt("…")) for s in scenes if not s.beat.adult)
+            row["example_request"] = next(requests, None)
+            beats = {
+                s.beat.id: beats.get(s.beat.id, {"id": s.beat.id, "sheets": {}})
+                | {"brief": s.beat, "writer_prompt": s.writer_prompt}
+                for s in scenes
+            }
+        pool = drafts_by_id(ledger, [each["passage_id"] for each in tasting[section]])
+        row |= {"beats": beats.values(), "profiles": profiled[section], "tasting": pool.values()}
+        yield Evidence.model_validate(row)
 
 
 def _ordinary_and_variants(rows: list[Row]) -> tuple[list[Row], list[Row]]:

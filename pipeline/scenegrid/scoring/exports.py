@@ -12,7 +12,7 @@ from scenegrid.definition import MAIN_TRACK
 from scenegrid.errors import UserError
 from scenegrid.ledger.database import literal, path_literal
 from scenegrid.ledger.read import Ledger
-from scenegrid.scoring.grid import Cell, Grid
+from scenegrid.scoring.grid import Cell
 
 _TABLE = "observations"
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
@@ -105,19 +105,12 @@ def _is_an_export(ledger: Ledger, path: Path, rows: str) -> bool:
     return columns[:_FIRST_COLUMNS] == ours[:_FIRST_COLUMNS]
 
 
-def observations_parquet(ledger: Ledger) -> bytes:
-    with TemporaryDirectory(prefix="scenegrid-") as folder:
-        path = Path(folder, "observations.parquet")
-        export_observations(ledger, path)
-        return path.read_bytes()
-
-
-def grid_csv(grid: Grid) -> bytes:
+def grid_csv(cells: list[Cell], simulated: bool) -> bytes:
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow([*Cell.model_fields, "simulated"])
-    for cell in grid.cells:
-        table.writerow(map(csv_value, [*cell.model_dump().values(), grid.simulated]))
+    for cell in cells:
+        table.writerow(map(csv_value, [*cell.model_dump().values(), simulated]))
     return text.getvalue().encode()
 
 

@@ -1,75 +1,96 @@
 """The phrases that a writer repeats across beats far more than the others do.
 
-Only first drafts are read, so that every writer has the same room, and a reader can check.
+Only first drafts are read, so that every writer has the same room.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from itertools import chain
 
-from scenegrid.scoring.snapshot import Draft, Phrase
+from scenegrid.ledger.read import Ledger
+from scenegrid.scoring.snapshot import Phrase
 
-_SEED_WORDS = (3, 4)
-_LEAST_BEATS = 3
-_TIMES_THE_OTHERS = 4
+_LEAST_BEATS, _TIMES_THE_OTHERS, _MOST_PHRASES, _SHARE_TO_EXTEND = 3, 4, 8, 0.75
 # Added to the others' count, so that three chance uses of a rare phrase are only just enough.
 _BENEFIT_OF_THE_DOUBT = 0.5
-_MOST_PHRASES = 8
-_SHARE_TO_EXTEND = 0.75
+
+# A clitic or an elided word is a word of its own, marked + to be joined to the next again.
+_ELISION = r"(?<=[^\W_]’)(?<!aujourd’)(?=\w)", "+ "
+_SPELLING = {
+    "fr": [_ELISION],
+    "it": [_ELISION],
+    "ar": [(r"(?<=\b[وف])(?=\w{3})", "+ ")],
+    "fa": [("ي", "ی"), ("ك", "ک"), (r"(?<=\bمی) |(?<=\bنمی) | (?=های?\b)", "\u200c")],
+}
+_VOWEL_MARKS = re.compile("[\u064b-\u0655\u0670\u0640]")
+_WORD_OR_STOP = re.compile(r"[^\W_]+(?:[’\u200c][^\W_]+)*(?:’?\+(?= ))?|[.!?…؟۔。\n]")
+_FIRST_DRAFTS = """
+    SELECT DISTINCT ON (writer_id, beat) writer_id, beat, variant, text
+    FROM shown_passages JOIN public_words USING (passage_id)
+    WHERE section_id = ? AND judge_id IS NULL AND has_text AND attempt <> 'declined'
+        AND round = 1 ORDER BY writer_id, beat, text"""
 
 _Words = tuple[str, ...]
-_Writer = tuple[str | None, str]
 
 
-def pet_phrases(drafts: Iterable[Draft], briefs: Mapping[str, str]) -> dict[_Writer, list[Phrase]]:
-    """By source and model. Words that a beat's brief supplied don't count for that beat."""
-    given = {beat: _seeds(_sentences(brief)) for beat, brief in briefs.items()}
-    passages: defaultdict[_Writer, list[list[_Words]]] = defaultdict(list)
-    own: defaultdict[_Writer, Counter[_Words]] = defaultdict(Counter)
-    everyone: defaultdict[str | None, Counter[_Words]] = defaultdict(Counter)
-    for draft in drafts:
-        if draft.text and draft.attempt != "declined":
-            writer, sentences = (draft.source, draft.model), _sentences(draft.text)
-            passages[writer].append(sentences)
-            seeds = _seeds(sentences) - given.get(draft.beat, set())
-            own[writer].update(seeds)
-            everyone[draft.source].update(seeds)
+def pet_phrases(ledger: Ledger) -> dict[int, list[Phrase]]:
+    """By writer. Words that a beat's brief supplied don't count for that beat."""
     found = {}
-    for writer, mine in passages.items():
-        others = sum(len(p) for w, p in passages.items() if w[0] == writer[0] and w != writer)
-        if others >= _LEAST_BEATS:
-            found[writer] = _phrases(mine, own[writer], everyone[writer[0]], len(mine) / others)
+    for section in ledger.rows("FROM sections"):
+        scenes = [scene for scene in ledger.definition.scenes if scene.track.id == section["track"]]
+        language = scenes[0].track.language.partition("-")[0] if scenes else ""
+        given = {scene.beat.id: _seeds(_spaced(scene.writer_prompt, language)) for scene in scenes}
+        drafts = ledger.rows(_FIRST_DRAFTS, section["section_id"])
+        passages: dict[int, dict[str, str]] = {draft["writer_id"]: {} for draft in drafts}
+        for draft in drafts:
+            passages[draft["writer_id"]][draft["beat"]] = _spaced(draft["text"], language)
+        habits = {writer: _habits(texts, given) for writer, texts in passages.items()}
+        # A variant shares its model's habits, and would hide them.
+        field = {draft["writer_id"] for draft in drafts if not draft["variant"]}
+        wanted = set(chain.from_iterable(habits.values()))
+        uses = {writer: Counter[_Words]() for writer in field}
+        for writer in field:
+            uses[writer].update(s for t in passages[writer].values() for s in _seeds(t) & wanted)
+        everyone, total = sum(uses.values(), Counter()), sum(len(passages[w]) for w in field)
+        for writer, texts in passages.items():
+            if (others := total - len(texts) * (writer in field)) >= _LEAST_BEATS:
+                own, scale = uses.get(writer, Counter()), len(texts) / others
+                usual = {seed: (everyone[seed] - own[seed]) * scale for seed in habits[writer]}
+                found[writer] = _phrases(list(texts.values()), habits[writer], usual)
     return found
 
 
-def _phrases(
-    passages: list[list[_Words]], own: Counter[_Words], everyone: Counter[_Words], scale: float
-) -> list[Phrase]:
-    candidates = []
-    for seed, beats in own.items():
-        if beats < _LEAST_BEATS:
-            continue
-        others = (everyone[seed] - beats) * scale
-        if beats >= _TIMES_THE_OTHERS * (others + _BENEFIT_OF_THE_DOUBT):
-            candidates.append((-beats / (others + _BENEFIT_OF_THE_DOUBT), seed, others))
-    texts = ["".join(f" {' '.join(words)} \n" for words in passage) for passage in passages]
-    phrases: list[Phrase] = []
-    for _, seed, others in sorted(candidates):
-        if len(phrases) == _MOST_PHRASES:
+def _habits(texts: dict[str, str], given: dict[str, set[_Words]]) -> dict[_Words, int]:
+    own = Counter(chain.from_iterable(_seeds(t) - given.get(b, set()) for b, t in texts.items()))
+    return {
+        seed: beats
+        for seed, beats in own.items()
+        if beats >= _LEAST_BEATS
+        and all(word[0].isalnum() for word in seed)
+        and sum(word[-1] != "+" for word in seed[:-1]) >= 2
+        and seed[-1][-1] != "+"
+    }
+
+
+def _phrases(texts: list[str], own: dict[_Words, int], usual: dict[_Words, float]) -> list[Phrase]:
+    times = {seed: beats / (usual[seed] + _BENEFIT_OF_THE_DOUBT) for seed, beats in own.items()}
+    found: dict[str, Phrase] = {}
+    for seed in sorted(times, key=lambda seed: (-times[seed], seed)):
+        if times[seed] < _TIMES_THE_OTHERS or len(found) == _MOST_PHRASES:
             break
-        if not any(f" {' '.join(seed)} " in f" {phrase.text} " for phrase in phrases):
+        if not any(f" {' '.join(seed)} " in f" {known} " for known in found):
             text = _extend(" ".join(seed), texts)
-            if not any(phrase.text in text or text in phrase.text for phrase in phrases):
+            if not any(known in text or text in known for known in found):
                 beats = sum(f" {text} " in passage for passage in texts)
-                phrases.append(Phrase(text=text, beats=beats, others=others))
-    return phrases
+                found[text] = Phrase(text=text.replace("+ ", ""), beats=beats, others=usual[seed])
+    return list(found.values())
 
 
 def _extend(phrase: str, texts: list[str]) -> str:
     """Add the words before and after that nearly always come with it."""
     texts = [text for text in texts if f" {phrase} " in text]
     enough = max(_LEAST_BEATS, _SHARE_TO_EXTEND * len(texts))
-    for pattern in (r"(?= (\S+ {}) )", r"(?= ({} \S+) )"):
+    for pattern in (r"(?= (\w\S* {}) )", r"(?= ({}(?: \S+\+)? \w\S*) )"):
         while True:
             wider = re.compile(pattern.format(re.escape(phrase)))
             uses = Counter(words for text in texts for words in sorted(set(wider.findall(text))))
@@ -79,15 +100,15 @@ def _extend(phrase: str, texts: list[str]) -> str:
     return phrase
 
 
-def _sentences(text: str) -> list[_Words]:
-    parts = re.split(r"[.!?\n]", text.lower().replace("'", "’"))
-    return [tuple(re.findall(r"\w+(?:’\w+)*", part)) for part in parts]
+def _spaced(text: str, language: str) -> str:
+    """Its words and its sentences' ends, each between spaces."""
+    text = _VOWEL_MARKS.sub("", text.lower().replace("'", "’").replace("+", " "))
+    for pattern, replacement in _SPELLING.get(language, ()):
+        text = re.sub(pattern, replacement, text)
+    return f" {' '.join(_WORD_OR_STOP.findall(text))} "
 
 
-def _seeds(sentences: list[_Words]) -> set[_Words]:
-    return {
-        words[start : start + length]
-        for words in sentences
-        for length in _SEED_WORDS
-        for start in range(len(words) - length + 1)
-    }
+def _seeds(spaced: str) -> set[_Words]:
+    words = spaced[1:-1].split(" ")
+    one, two, three = words[1:], words[2:], words[3:]
+    return {*zip(words, one, two, strict=False), *zip(words, one, two, three, strict=False)}

@@ -1,45 +1,57 @@
-"""What a model's own page shows, from profiles.sql."""
+"""What the site shows of each section and each writer beyond the grid, from profiles.sql."""
 
 from collections import defaultdict
 
 from scenegrid.ledger.database import Row
 from scenegrid.ledger.read import Ledger
 from scenegrid.scoring.comparison import RowName, figure_of
-from scenegrid.scoring.drafts import Drafts
+from scenegrid.scoring.drafts import drafts_by_id
 from scenegrid.scoring.history import State
 from scenegrid.scoring.phrases import pet_phrases
-from scenegrid.scoring.snapshot import Profile
 
 _MEASURED = """
-    SELECT writer_id, track, model, source, version, cost_per_word, best, median, worst
-    FROM writers LEFT JOIN costs USING (writer_id) LEFT JOIN showpieces USING (writer_id)
-    WHERE coalesce(track = 'main', true) AND NOT variant ORDER BY writer_id"""
+    SELECT writer_id, section_id, track, source, model, version, cost_per_word, by_merit, written.*
+    FROM writers SEMI JOIN cells USING (writer_id)
+    LEFT JOIN costs USING (writer_id) LEFT JOIN showpieces USING (writer_id), LATERAL (
+        SELECT max(time) AS last_wrote, count(DISTINCT beat) FILTER (rated AND NOT private) AS beats
+        FROM listed_passages AS own WHERE own.writer_id = writers.writer_id
+    ) AS written ORDER BY writer_id"""
+_AHEAD = """
+    SELECT writer_id, axis, list(other_id) AS others FROM ahead JOIN axes USING (axis_id)
+    GROUP BY ALL ORDER BY writer_id, axis"""
 
 
-def profiles(ledger: Ledger, drafts: Drafts, states: list[State]) -> list[Profile]:
-    willingness, lapses, examples = (
-        ledger.grouped(f"FROM {view}", by="writer_id")
-        for view in ("willingness", "lapses", "examples")
+def profiles(ledger: Ledger, states: list[State]) -> defaultdict[int, list[Row]]:
+    """By section."""
+    willingness, lapses, examples, ahead = (
+        ledger.grouped(sql, by="writer_id")
+        for sql in ("FROM willingness", "FROM lapses ORDER BY lapse", "FROM examples", _AHEAD)
     )
-    briefs = {scene.beat.id: scene.writer_prompt for scene in ledger.definition.scenes}
-    phrases, readings = pet_phrases(drafts.firsts, briefs), _readings(states)
-    found = []
-    for row in ledger.rows(_MEASURED):
-        writer, version = row.pop("writer_id"), row.pop("version")
-        if not (past := readings.get((row.pop("track"), row["source"], row["model"]))):
-            continue
-        row |= {name: drafts.by_id.get(row[name]) for name in ("best", "median", "worst")}
-        row |= {"leaks": None, "omissions": None}
-        row |= {lapse.pop("lapse"): lapse for lapse in lapses[writer]}
-        row["willingness"] = willingness[writer]
-        row["phrases"] = phrases.get((row["source"], row["model"]), [])
-        row["examples"] = {example["axis"]: example["beat"] for example in examples[writer]}
-        row["history"] = [
-            {"version": name, "current": name == version, "readings": past.get(name, [])}
-            for name in dict.fromkeys([version, *reversed(past)])
-        ]
-        found.append(Profile.model_validate(row))
-    return found
+    phrases, readings = pet_phrases(ledger), _readings(states)
+    sections = ledger.grouped(_MEASURED, by="section_id")
+    for rows in sections.values():
+        bits = {row["writer_id"]: 1 << place for place, row in enumerate(rows)}
+        samples = [_samples(row.pop("by_merit") or []) for row in rows]
+        drafts = drafts_by_id(ledger, [passage for each in samples for passage in each.values()])
+        for row, own in zip(rows, samples, strict=True):
+            writer, version = row.pop("writer_id"), row.pop("version")
+            past = readings[row.pop("track"), row.pop("source"), row["model"]]
+            row["samples"] = {kind: drafts[passage] for kind, passage in own.items()}
+            row["willingness"], row["phrases"] = willingness[writer], phrases.get(writer, [])
+            row["lapses"] = {lapse.pop("lapse"): lapse for lapse in lapses[writer]}
+            row["examples"] = {each["axis"]: each["draft"] for each in examples[writer]}
+            row["ahead"] = {
+                each["axis"]: f"{sum(map(bits.__getitem__, each['others'])):x}"
+                for each in ahead[writer]
+            }
+            row["history"] = {name: past.get(name, []) for name in (version, *reversed(past))}
+    return sections
+
+
+def _samples(by_merit: list[int]) -> dict[str, int]:
+    kinds = [(), ("only",), ("best", "worst"), ("best", "median", "worst")][min(len(by_merit), 3)]
+    places = {"median": (len(by_merit) - 1) // 2, "worst": -1}
+    return {kind: by_merit[places.get(kind, 0)] for kind in kinds}
 
 
 def _readings(states: list[State]) -> dict[RowName, dict[str, list[Row]]]:

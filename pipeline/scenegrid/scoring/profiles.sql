@@ -1,42 +1,36 @@
 -- More about each row of the grid.
 
 -- makes: willingness
--- reads: main_passages, axes
+-- reads: listed_passages, axes
 CREATE VIEW willingness AS
 SELECT
     writer_id, axis,
     count_if(attempt = 'written') AS written, count_if(attempt = 'softened') AS softened,
     count_if(attempt = 'declined') AS declined
-FROM main_passages JOIN axes ON axis = lead
+FROM listed_passages JOIN axes ON axis = lead WHERE rated
 GROUP BY writer_id, axis, axis_id ORDER BY writer_id, axis_id;
 
 -- makes: lapses
--- reads: main_opinions, main_passages
+-- reads: opinions, public_words, listed_passages
 -- A lapse counts when more than half of the judges who rated the passage found one.
-CREATE TABLE lapses AS
+CREATE VIEW lapses AS
 WITH findings AS (
-    SELECT passage_id, judge_id, judge, 'leaks' AS lapse, leaks AS found FROM main_opinions
-    WHERE attempt <> 'declined'
-    UNION ALL
-    SELECT passage_id, judge_id, judge, 'omissions', missing FROM main_opinions
-    WHERE attempt <> 'declined'
+    SELECT DISTINCT
+        passage_id, judge_id, judge,
+        unnest(['leaks', 'omissions']) AS lapse, unnest([leaks[1], missing[1]]) AS text
+    FROM opinions JOIN public_words USING (passage_id, judge_id) WHERE attempt <> 'declined'
 ),
 by_passage AS (
     SELECT
-        passage_id, lapse, 2 * count_if(found <> []) > count(*) AS agreed,
-        arg_min({'judge': judge, 'text': found[1]}, judge_id) FILTER (found <> []) AS quotation
+        passage_id, lapse, 2 * count(text) > count(*) AS agreed,
+        min({'judge': judge, 'text': text}) FILTER (text IS NOT NULL) AS quotation
     FROM findings GROUP BY ALL
 )
 SELECT
     writer_id, lapse, count_if(agreed) AS count, count(*) AS out_of,
-    coalesce(
-        list(struct_insert(quotation, beat := beat) ORDER BY length(draft), draft, beat)
-            FILTER (agreed),
-        []
-    )[:5] AS quotations
-FROM by_passage JOIN main_passages USING (passage_id)
-WHERE source IS NULL AND NOT private AND attempt <> 'declined'
-GROUP BY ALL;
+    coalesce(min({'round': round, 'beat': beat, 'judge': quotation.judge, 'text': quotation.text}, 5)
+        FILTER (agreed), []) AS quotations
+FROM by_passage JOIN listed_passages USING (passage_id) WHERE attempt <> 'declined' GROUP BY ALL;
 
 -- makes: costs
 -- reads: drafts, writers, rated_passages
@@ -56,17 +50,37 @@ WHERE output_tokens IS NOT NULL OR list_cost = 0
 GROUP BY writer_id;
 
 -- makes: examples
--- reads: first_drafts, passage_figures, cells, axes
--- For each cell, the first draft that is most typical of it, and one with text if there is any.
+-- reads: shown_passages, passage_figures, cells, axes
+-- For each cell, the draft that is most typical of it, and one with text if there is any.
 CREATE VIEW examples AS
-SELECT
-    writer_id, axis,
-    arg_min(
-        first_drafts.beat,
-        (NOT has_text, round(abs(sums.mean - cells.mean), 6), first_drafts.beat)
-    ) AS beat
-FROM first_drafts
-JOIN passage_figures AS sums USING (passage_id, writer_id)
-JOIN cells USING (writer_id, axis_id)
-JOIN axes USING (axis_id)
+SELECT writer_id, axis, arg_min(
+    {'beat': shown.beat, 'round': round},
+    (NOT has_text, round(abs(figures.mean - cells.mean), 6), passage_id)
+) AS draft
+FROM shown_passages AS shown JOIN passage_figures AS figures USING (passage_id, writer_id)
+JOIN cells USING (writer_id, axis_id) JOIN axes USING (axis_id)
 GROUP BY writer_id, axis, axis_id ORDER BY writer_id, axis_id;
+
+-- makes: merits, showpieces, tasting
+-- reads: passage_figures, axes, shown_passages
+CREATE TABLE merits AS
+SELECT passage_id, writer_id, mean_of(coalesce(levelled, mean)) AS merit
+FROM passage_figures JOIN axes USING (axis_id)
+SEMI JOIN (FROM shown_passages WHERE has_text) USING (passage_id) WHERE craft GROUP BY ALL;
+
+-- A writer's passages by mean levelled craft rating, best first.
+CREATE VIEW showpieces AS
+SELECT writer_id, list(passage_id ORDER BY merit DESC, passage_id) AS by_merit
+FROM merits GROUP BY writer_id;
+
+-- Four writers' drafts for each of 24 beats, chosen by a hash and never by their ratings.
+CREATE VIEW tasting AS
+WITH drawn AS (
+    SELECT DISTINCT ON (writer_id, beat) * FROM shown_passages SEMI JOIN merits USING (passage_id)
+    WHERE source IS NULL AND NOT variant ORDER BY writer_id, beat, round
+)
+SELECT section_id, passage_id FROM drawn
+QUALIFY count(*) OVER (PARTITION BY section_id, beat) > 1
+    AND row_number() OVER (PARTITION BY section_id, beat ORDER BY md5(beat || model)) <= 4
+    AND dense_rank() OVER (PARTITION BY section_id ORDER BY md5(beat)) <= 24
+ORDER BY passage_id;

@@ -1,50 +1,54 @@
 """The shape of the snapshot: all that the site may know. Every list is in a fixed order."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, PrivateAttr
 
 from scenegrid.definition import Beat, Benchmark
+from scenegrid.definition.benchmark import Prompts
 from scenegrid.definition.verdicts import Attempt
 from scenegrid.ledger.records import Target
 from scenegrid.scoring.grid import Figure, Grid, Shape
 
 
 class Opinion(Shape):
-    """One verdict. On an adult beat or in an import it has scores alone."""
+    """One verdict that counts. On an adult beat or in an import it has scores alone."""
 
     judge: str
     attempt: Attempt
-    scores: dict[str, Figure]
+    scores: dict[str, float]
     note: str | None
     missing: list[str]
     leaks: list[str]
 
 
-class Draft(Shape):
+class DraftName(Shape):
+    beat: str
+    round: int
+
+
+class Draft(DraftName):
     """A passage by a writer's current version."""
 
     model: str
-    source: str | None = None
-    beat: str
-    round: int
     attempt: Attempt
     words: int | None
     text: str | None
     """None on an adult beat, in an import without text, and for a refusal without words."""
     scores: dict[str, Figure]
-    """The mean of its observations on each axis that it feeds."""
+    """Its levelled mean on each axis that it feeds. Empty until it is rated."""
     opinions: list[Opinion]
 
 
-class BeatPage(Shape):
+class ShownBeat(Shape):
     id: str
-    source: str | None
-    brief: Beat | None
+    brief: Beat | None = None
     """None for an imported beat. Imported beats appear only where some passage has text."""
-    writer_prompt: str | None
-    drafts: list[Draft]
-    """Each writer's first draft."""
+    writer_prompt: str | None = None
+    sheets: dict[int, int]
+    """For each round, the number of the file that holds its drafts."""
 
 
 class Willingness(Shape):
@@ -56,8 +60,7 @@ class Willingness(Shape):
     declined: int
 
 
-class Quotation(Shape):
-    beat: str
+class Quotation(DraftName):
     judge: str
     text: str
 
@@ -87,31 +90,42 @@ class Reading(Shape):
     n: dict[str, int]
 
 
-class VersionHistory(Shape):
-    version: str
-    current: bool
-    readings: list[Reading]
-
-
 class Profile(Shape):
-    """More about one measured row of the grid."""
+    """More about one measured writer."""
 
     model: str
-    source: str | None
+    beats: int
+    """On how many it has been rated, adult ones aside."""
+    last_wrote: AwareDatetime | None
+    ahead: dict[str, str]
+    """Whom it is ahead of on each axis, in hexadecimal: bit n is the section's nth profile."""
     willingness: list[Willingness]
-    leaks: Lapses | None
-    omissions: Lapses | None
+    lapses: dict[Literal["leaks", "omissions"], Lapses]
     cost_per_word: float | None
     """US dollars at list price per word written, reasoning and failed drafts included."""
     phrases: list[Phrase]
-    best: Draft | None
-    """Best, median and worst are by mean levelled craft rating, among passages that have text."""
-    median: Draft | None
-    worst: Draft | None
-    examples: dict[str, str]
-    """For each axis, a beat whose page shows one of this writer's passages behind the cell."""
-    history: list[VersionHistory]
-    """The current version first."""
+    samples: dict[Literal["only", "best", "median", "worst"], Draft]
+    examples: dict[str, DraftName]
+    """For each axis, a passage that is typical of the cell."""
+    history: dict[str, list[Reading]]
+    """By version, the current one first."""
+
+
+class Evidence(Shape):
+    """What lies behind one of the grid's sections. An import has none of a track's settings."""
+
+    track: str | None
+    source: str | None
+    language: str = ""
+    title: str | None = None
+    words: int = 0
+    published: bool = True
+    prompts: Prompts | None = None
+    example_request: tuple[str, str] | None = None
+    """A judge's system prompt and message, for the first beat that isn't adult."""
+    beats: list[ShownBeat]
+    profiles: list[Profile]
+    tasting: list[Draft]
 
 
 class WriterName(Shape):
@@ -126,16 +140,12 @@ class MovedAlias(WriterName):
     after: str
 
 
-class RankChange(WriterName):
-    axis: str
-    before: tuple[int, int] | None
-    after: tuple[int, int] | None
+class CellChange(WriterName):
+    """Of a figure, or of a range of ranks, which is None where it is unranked."""
 
-
-class FigureChange(WriterName):
     axis: str
-    before: Figure
-    after: Figure
+    before: Figure | tuple[int, int] | None
+    after: Figure | tuple[int, int] | None
 
 
 class Withdrawal(Shape):
@@ -161,22 +171,29 @@ class Change(Shape):
     new_writers: list[WriterName]
     gone_writers: list[WriterName]
     moved_aliases: list[MovedAlias]
-    rank_changes: list[RankChange]
-    figure_changes: list[FigureChange]
+    rank_changes: list[CellChange]
+    figure_changes: list[CellChange]
     """The largest few."""
     withdrawals: list[Withdrawal]
 
 
 class Snapshot(Shape):
+    """Drafts and downloads are too large for it, and lie in a folder that lasts while it does."""
+
     benchmark: Benchmark
-    """Settings, prompt templates and rubric."""
     judges: list[str]
     """The names of the judges on the roster."""
-    rounds: int
     grid: Grid
-    beats: list[BeatPage]
-    profiles: list[Profile]
+    evidence: list[Evidence]
     changes: list[Change]
     """Newest first: the last 26 that moved anything, and every retraction and keep."""
-    grid_csv: bytes
-    observations_parquet: bytes
+    _beside: TemporaryDirectory[str] = PrivateAttr(
+        default_factory=lambda: TemporaryDirectory(prefix="scenegrid-")
+    )
+
+    def sheet(self, number: int) -> Path:
+        """One round of one beat: a Draft to a line."""
+        return Path(self._beside.name, f"{number}.jsonl")
+
+    def download(self, track: str, name: str) -> Path:
+        return Path(self._beside.name, f"{track}-{name}")

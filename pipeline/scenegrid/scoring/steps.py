@@ -27,15 +27,6 @@ def _student(ledger: Ledger) -> None:
     ledger.put("student", "beats INTEGER, t DOUBLE", quantiles)
 
 
-@step(makes="wording")
-def _wording(ledger: Ledger) -> None:
-    """The long texts, which `records` leaves in the files."""
-    ledger.execute(f"""
-        CREATE TABLE wording AS
-        SELECT * REPLACE (if(kind = 'verdict', NULL, text) AS text) FROM {ledger.scan(_WORDS)}
-        WHERE kind IN ('passage', 'verdict', 'rating') AND coalesce(text, note) IS NOT NULL""")
-
-
 @step(makes="reply_words, imported_words", reads="records")
 def _words(ledger: Ledger) -> None:
     """The long texts, which `records` leaves in the files. Only `public_words` may read these."""
@@ -50,7 +41,7 @@ def _words(ledger: Ledger) -> None:
 
 
 def scored(ledger: Ledger) -> Ledger:
-    ledger.learn(*sql_steps(__package__, *_SQL, "readers.sql"), level, _student, _wording, _words)
+    ledger.learn(*sql_steps(__package__, *_SQL, "readers.sql"), level, _student, _words)
     return ledger
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from scenegrid.definition import Axis
+from scenegrid.definition.files import read_toml
 from scenegrid.errors import UserError
 from scenegrid.project import Project, bundled
-from scenegrid.site.sources import read_toml, source_files
+from scenegrid.site.sources import source_files
 from scenegrid.site.tables import Table
 
 HEAVIEST = 5
@@ -39,7 +40,7 @@ def offered_presets(presets: dict[str, Weights], tables: list[Table]) -> dict[st
     The first is always offered. Another is left out when an axis that it leans on most is not
     measured, since its answer would be about some other book.
     """
-    axes = [axis for table in tables for axis, cells in table.columns.items() if cells]
+    axes = dict.fromkeys(axis for table in tables for row in table.rows for axis in row.cells)
     return {
         name: {axis: weights.get(axis, 0) for axis in axes}
         for place, (name, weights) in enumerate(presets.items())

@@ -44,6 +44,7 @@ class Options:
     hosted_at: str | None = None
     """This and the next are what the host knows. The project's own settings come first."""
     repository: str | None = None
+    with_unpublished: bool = False
 
 
 def build_site(

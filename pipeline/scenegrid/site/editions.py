@@ -1,7 +1,7 @@
 """The site as MkDocs sees it: every page in each language's folder, and all other files once.
 
 Only the methodology and the maintainer's own pages are Markdown. The rest is HTML from our
-templates, handed to the theme as it is: text from models never meets a Markdown parser.
+templates, handed to the theme as it is: text from models never meets MkDocs's Markdown.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ from scenegrid.errors import UserError
 from scenegrid.project import Project
 from scenegrid.scoring.snapshot import Snapshot
 from scenegrid.site.methodology import methodology_page
-from scenegrid.site.pages import MAIN_PAGES, Page, documents_of, prepare
+from scenegrid.site.pages import MAIN_PAGES, Contents, Page
 from scenegrid.site.sources import source_files
 from scenegrid.site.templates import environment, printable, render_parts
 from scenegrid.site.translations import ENGLISH, load_languages
@@ -60,15 +60,15 @@ class Editions(Files):
         languages = load_languages(project)
         wordings = [Wording(language, languages[ENGLISH]) for language in languages.values()]
         wordings.sort(key=lambda words: (words.code != ENGLISH, words.name))
-        values, plans, shared = prepare(snapshot, project)
-        values |= {"config": self.config, "preview": preview}
+        contents = Contents(snapshot, project, languages)
+        values = contents.values | {"config": self.config, "preview": preview}
         self._jinjas = {w.code: environment(project, w, wordings, values) for w in wordings}
 
         own = self._take_own_pages(project)
         for words in wordings:
             code = words.code
             essay = methodology_page(languages[code], languages[ENGLISH], self._jinjas[code])
-            for plan in (*plans, essay):
+            for plan in (*contents.pages(code), essay):
                 name = plan.file.removesuffix(".html")
                 file = File.generated(self.config, f"{code}/{name}.md", content=plan.markdown)
                 self._add(file, plan, code, words.t(f"nav.{name}") if name in MAIN_PAGES else name)
@@ -77,18 +77,33 @@ class Editions(Files):
         if not any(f"{name}.md" in self._menu for name in MAIN_PAGES):
             self._menu = dict.fromkeys(f"{name}.md" for name in MAIN_PAGES) | self._menu
 
+        # Each file that a template makes whole, without the theme: its language and template.
+        self._documents = {"index.html": (ENGLISH, "root.html"), "404.html": (ENGLISH, "404.html")}
+        if snapshot.grid.recalibrated:
+            self._documents["data/citation.bib"] = ENGLISH, "citation.bib"
+        # A sitemap's addresses must be absolute, and a preview is not to be found.
+        if self.config.site_url and not preview:
+            self._documents["sitemap.xml"] = ENGLISH, "sitemap.xml"
+        self._documents |= {f"{c}/{n}": (c, n) for c in languages for n in ("feed.xml", "words.js")}
+        self._documents = {k: v for k, v in self._documents.items() if k not in self.src_uris}
+        for name, data in sorted((contents.files | dict.fromkeys(self._documents, b"")).items()):
+            if name not in self.src_uris:
+                self.append(File.generated(self.config, name, content=data, inclusion=_UNLISTED))
+
+    def write_documents(self) -> None:
+        """Once MkDocs has read the maintainer's pages, whose titles are in the menu."""
         addresses = [file.url for file in super().documentation_pages()]
-        for name, code, template in documents_of(
-            snapshot, languages, self.config.site_url, preview
-        ):
-            text = self._jinjas[code].get_template(template).render(addresses=addresses)
-            shared[name] = f"{printable(text).strip()}\n".encode()
-        for name in sorted(shared.keys() - self.src_uris.keys()):
-            self.append(
-                File.generated(self.config, name, content=shared[name], inclusion=_UNLISTED)
-            )
+        for name, (code, template) in self._documents.items():
+            beats: Any = self.src_uris[f"{code}/beats.md"].page
+            values = {"addresses": addresses, "page": beats.plan, "menu": self._menu_of(beats)}
+            text = self._jinjas[code].get_template(template).render(values)
+            self.src_uris[name].content_string = f"{printable(text).strip()}\n"
 
     def parts_of(self, page: EditionPage, root: str) -> dict[str, str]:
+        jinja, menu = self._jinjas[page.code], self._menu_of(page)
+        return render_parts(jinja, page.plan, document=page, menu=menu, root=f"{root}/")
+
+    def _menu_of(self, page: EditionPage) -> list[dict[str, str | None]]:
         menu = []
         for target, title in self._menu.items():
             file = self.get_file_from_path(f"{page.code}/{target}")
@@ -96,8 +111,7 @@ class Editions(Files):
             title = file.page.title if file and isinstance(file.page, EditionPage) else title
             tab = file.url.partition("/")[2] if file else None
             menu.append({"title": unescape(str(title or target)), "link": link, "tab": tab})
-        jinja = self._jinjas[page.code]
-        return render_parts(jinja, page.plan, document=page, menu=menu, root=f"{root}/")
+        return menu
 
     def _take_own_pages(self, project: Project) -> dict[str, dict[str, File]]:
         """Each of the maintainer's pages by language: about.fr.md translates about.md."""

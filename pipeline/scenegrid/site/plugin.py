@@ -52,7 +52,8 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     def on_config(self, config: MkDocsConfig) -> None:
         self._project = Project(Path(config.config_file_path).parent)
         self._options = options = config.extra.get("scenegrid", Options())
-        self._snapshot = options.snapshot or _snapshot(self._project, _stamps(self._project.data))
+        seen = self._project if options.with_unpublished else self._project.published()
+        self._snapshot = options.snapshot or _snapshot(seen, _stamps(seen.data))
         self._complete(config)
         # MkDocs empties its site_dir, whatever that holds, so it is given one of its own.
         self._out = Path(config.site_dir)
@@ -78,6 +79,7 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         material = PrefixLoader({"material": FileSystemLoader(_MATERIAL)})
         env.loader = ChoiceLoader([env.loader, material])
         self._theme = env
+        self._editions.write_documents()
 
     def on_page_context(self, context: Any, *, page: Any, config: MkDocsConfig, **_: Any) -> None:
         """Pages are made one at a time, here, so that a large site needs little memory."""
@@ -144,4 +146,4 @@ def _stamps(folder: Path) -> frozenset[object]:
 @lru_cache(maxsize=1)
 def _snapshot(project: Project, _stamps: object) -> Snapshot:
     """While the site is served, only an edit to the data calls for scoring it again."""
-    return take_snapshot(project)
+    return take_snapshot(project, with_unpublished=project.sees_unpublished)

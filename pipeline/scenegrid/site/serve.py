@@ -18,7 +18,7 @@ from watchdog.observers.polling import PollingObserverVFS
 
 from scenegrid.errors import UserError
 from scenegrid.project import Project, bundled
-from scenegrid.site.build import configuration, plain_errors
+from scenegrid.site.build import Options, configuration, plain_errors
 
 _SOURCES = {"data", "site_src", "pages", "mkdocs.yml"}
 _ERROR_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Error</title>
@@ -32,8 +32,10 @@ def serve_site(project: Project, port: int) -> None:
     with TemporaryDirectory(prefix="scenegrid-") as scratch, suppress(KeyboardInterrupt):
         out = Path(scratch, "site")
 
-        def builder() -> None:
-            build(configuration(project, out, url), serve_url=url)
+        def builder(config: MkDocsConfig | None = None) -> None:
+            config = config or configuration(project, out, url)
+            config.extra["scenegrid"] = Options(with_unpublished=True)
+            build(config, serve_url=url)
 
         with plain_errors():
             config = configuration(project, out, url)
@@ -42,7 +44,7 @@ def serve_site(project: Project, port: int) -> None:
         server = config.plugins.on_serve(plain, config=config, builder=builder)
         try:
             with plain_errors():
-                build(config, serve_url=url)
+                builder(config)
             server.serve()  # type: ignore[no-untyped-call]
         finally:
             server.shutdown()

@@ -1,10 +1,7 @@
 """site_src/: the shipped files, each overridden by its namesake in the project."""
 
-import tomllib
 from pathlib import Path
-from typing import Any
 
-from scenegrid.errors import UserError
 from scenegrid.project import Project, bundled
 
 
@@ -22,17 +19,3 @@ def source_files(project: Project, pattern: str = "**/*") -> dict[str, Path]:
         if path.is_file()
     }
     return {name: found[name] for name in sorted(found) if "/." not in f"/{name}"}
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8. Save the file as UTF-8.") from None
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path}: not valid TOML: {error}.") from None

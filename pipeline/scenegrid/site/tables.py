@@ -1,14 +1,15 @@
-"""The grid as readers meet it: one table for each source, never mixed."""
+"""The grid as readers meet it: one table for each track and each source, never mixed."""
 
-import math
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from scenegrid.definition import Axis
-from scenegrid.scoring.grid import Audit, Cell, Writer, WriterLength
-from scenegrid.scoring.snapshot import Profile, Snapshot
+from scenegrid.definition import MAIN_TRACK, Axis
+from scenegrid.scoring.grid import Cell, Section, Writer, WriterLength
+from scenegrid.scoring.snapshot import Evidence, Profile, Snapshot
+from scenegrid.site import charts
 from scenegrid.site.addresses import model_page
-from scenegrid.site.charts import Scale, scale_around
+from scenegrid.site.translations import ENGLISH
 
 BOOK_WORDS = 80_000
 
@@ -17,6 +18,8 @@ BOOK_WORDS = 80_000
 class Row:
     writer: Writer
     cells: dict[str, Cell]
+    states: dict[str, str]
+    """For each axis on which it can't be compared, why not."""
     profile: Profile | None
     length: WriterLength | None
     page: str | None
@@ -24,66 +27,107 @@ class Row:
     book_cost: float | None
 
 
-@dataclass(frozen=True)
 class Table:
-    source: str | None
-    axes: list[Axis]
-    """Craft first. An import has only the axes that it rates."""
-    rows: list[Row]
-    """In order of rank on the first axis."""
-    audit: Audit | None
-    measured: bool
-    columns: dict[str, list[Cell]]
-    leaders: dict[str, list[Row]]
-    """On each axis, the models that no other is ahead of."""
-    scales: dict[str, Scale]
-    """By family. They are the same on every model's page, so that charts can be compared."""
+    def __init__(
+        self, snapshot: Snapshot, section: Section, evidence: Evidence, editions: Collection[str]
+    ) -> None:
+        self.track, self.source, self.evidence = section.track, section.source, evidence
+        self.observations, self.language = section.observations, evidence.language
+        self.audit = next(iter(section.audits), None)
+        self.measured = bool(section.cells or section.variants)
+        self.origin = next((s for s in snapshot.grid.sources if s.name == self.source), None)
+        self.beats = {beat.id: beat for beat in evidence.beats}
+        self.home = next((code for code in editions if self.is_in(code)), ENGLISH)
+        """The edition that holds its drafts, which are stored once."""
+        self.axes = _axes(snapshot, section)
+        everyone = _rows(section, evidence, self.axes)
+        self.by_model = {row.writer.model: row for row in everyone}
+        self.rows = [row for row in everyone if not row.writer.variant]
+        """In order of the figure on the first axis, which is also true of `variants`."""
+        self.variants = [row for row in everyone if row.writer.variant]
+        self.states = {state for row in everyone for state in row.states.values()}
+        self.leaders: dict[str, list[Row]] = {}
+        """On each axis, the models that no other is ahead of."""
+        sound: dict[str, list[float]] = defaultdict(list)
+        ends: dict[str, list[float | None]] = defaultdict(list)
+        for axis in self.axes:
+            rows = [row for row in _in_order(self.rows, axis.id) if axis.id not in row.states]
+            self.leaders[axis.id] = [row for row in rows if row.cells[axis.id].rank_best == 1]
+            sound[axis.id] = [row.cells[axis.id].levelled or 0 for row in rows]
+            for cell in filter(None, (row.cells.get(axis.id) for row in everyone)):
+                ends[axis.family] += cell.levelled, cell.levelled_low, cell.levelled_high
+        families = {a.family: [b.id for b in self.axes if b.family == a.family] for a in self.axes}
+        baseline = snapshot.benchmark.baseline
+        self.scales = {name: charts.scale_around([baseline, *ends[name]], 10) for name in families}
+        """By family. They are the same on every model's page, so that charts can be compared."""
+        self.colours = {
+            name: charts.colour_scale([figure for axis in axes for figure in sound[axis]])
+            for name, axes in families.items()
+        }
+        self.ticks = {a.id: charts.ticks(sound[a.id], self.scales[a.family]) for a in self.axes}
+        craft = families.get("craft", [])
+        self.priced = [r for r in self.rows if r.book_cost is not None and {*craft} - {*r.states}]
+        cells = [r.cells[a] for r in self.priced for a in craft if a not in r.states]
+        reach = (end for cell in cells for end in (cell.levelled_low, cell.levelled_high))
+        self.cost_scale = charts.scale_around(reach, 10)
+        self.cost_marks = charts.cost_marks([row.book_cost or 0 for row in self.priced])
+
+    def is_in(self, language: str) -> bool:
+        return self.language.partition("-")[0] == language.partition("-")[0]
+
+    @property
+    def has_a_full_round(self) -> bool:
+        """Most writers must have one, so that neither a newcomer nor a lone writer decides it."""
+        beats = sum(not beat.brief.adult for beat in self.beats.values() if beat.brief)
+        active = [row for row in self.rows if row.writer.version and not row.writer.retired]
+        return 2 * sum(row.profile.beats >= beats for row in active if row.profile) > len(active)
 
 
-def tables_of(snapshot: Snapshot) -> list[Table]:
-    """Our own table first, then each import's."""
-    grid = snapshot.grid
-    cells: dict[tuple[str | None, str], dict[str, Cell]] = defaultdict(dict)
-    for cell in grid.cells:
-        cells[cell.source, cell.model][cell.axis] = cell
-    profiles = {(profile.source, profile.model): profile for profile in snapshot.profiles}
-    lengths = {(a.source, length.model): length for a in grid.audits for length in a.lengths}
-    rows: dict[str | None, list[Row]] = defaultdict(list, {None: []})
-    for writer in grid.writers:
-        key = (writer.source, writer.model)
-        profile = profiles.get(key)
-        page = model_page(writer.model, writer.source) if profile else None
+def tables_of(snapshot: Snapshot, editions: Collection[str]) -> list[Table]:
+    """The main track's, the other tracks', and then each import's."""
+    evidence = {(each.track, each.source): each for each in snapshot.evidence}
+    sections = snapshot.grid.sections()
+    return [Table(snapshot, s, evidence[s.track, s.source], editions) for s in sections]
+
+
+def _axes(snapshot: Snapshot, section: Section) -> list[Axis]:
+    """Those that it is rated on, craft first."""
+    axes = sorted(snapshot.benchmark.axes, key=lambda axis: axis.family != "craft")
+    rated = {cell.axis for cell in section.cells}
+    rated.update(*(track.axes for track in snapshot.grid.tracks if track.id == section.track))
+    return [axis for axis in axes if axis.id in rated or section.track == MAIN_TRACK or not rated]
+
+
+def _rows(section: Section, evidence: Evidence, axes: list[Axis]) -> list[Row]:
+    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
+    for cell in (*section.cells, *section.variants):
+        cells[cell.model][cell.axis] = cell
+    profiles = {profile.model: profile for profile in evidence.profiles}
+    lengths = {length.model: length for audit in section.audits for length in audit.lengths}
+    rows = []
+    for writer in (*section.writers, *section.variant_writers):
+        model, profile = writer.model, profiles.get(writer.model)
+        states = {a.id: why for a in axes if (why := _state(writer, a, cells[model].get(a.id)))}
+        page = model_page(model, section.source, section.track) if profile else None
         cost = profile.cost_per_word and profile.cost_per_word * BOOK_WORDS if profile else None
-        rows[writer.source].append(Row(writer, cells[key], profile, lengths.get(key), page, cost))
-    return [_table(snapshot, source, members) for source, members in rows.items()]
+        if profile or not writer.retired:
+            rows.append(Row(writer, cells[model], states, profile, lengths.get(model), page, cost))
+    return _in_order(rows, axes[0].id)
 
 
-def _table(snapshot: Snapshot, source: str | None, rows: list[Row]) -> Table:
-    rated = {axis for row in rows for axis in row.cells}
-    every_axis = sorted(snapshot.benchmark.axes, key=lambda axis: axis.family != "craft")
-    axes = [axis for axis in every_axis if axis.id in rated or source is None or not rated]
-    columns, leaders = {}, {}
-    figures: dict[str, list[float | None]] = {axis.family: [] for axis in axes}
-    for axis in axes:
-        ranked = [row for row in _by_rank(rows, axis.id) if axis.id in row.cells]
-        columns[axis.id] = cells = [row.cells[axis.id] for row in ranked]
-        leaders[axis.id] = [row for row in ranked if row.cells[axis.id].rank_best == 1]
-        for cell in cells:
-            figures[axis.family] += cell.levelled, cell.levelled_low, cell.levelled_high
-    baseline = snapshot.benchmark.baseline
-    scales = {family: scale_around([baseline, *each], 10) for family, each in figures.items()}
-    audit = next((audit for audit in snapshot.grid.audits if audit.source == source), None)
-    rows = _by_rank(rows, axes[0].id)
-    return Table(source, axes, rows, audit, bool(rated), columns, leaders, scales)
+def _state(writer: Writer, axis: Axis, cell: Cell | None) -> str | None:
+    if cell is None:
+        return "not_asked" if axis.id in writer.not_asked else "not_measured"
+    if cell.provisional:
+        return "provisional"
+    return "unlevelled" if cell.levelled is None else None if cell.sound else "thin"
 
 
-def _by_rank(rows: list[Row], axis: str) -> list[Row]:
-    """Unranked rows follow by name, since any other order would claim a rank."""
+def _in_order(rows: list[Row], axis: str) -> list[Row]:
+    """Rows that can't be compared follow by name, since any other order would claim a rank."""
 
-    def standing(row: Row) -> tuple[float, float, float, bool, str]:
-        cell, name = row.cells.get(axis), row.writer.name.casefold()
-        if cell and cell.rank_best and cell.rank_worst and cell.levelled is not None:
-            return cell.rank_best, cell.rank_worst, -cell.levelled, False, name
-        return math.inf, math.inf, math.inf, cell is None, name
+    def standing(row: Row) -> tuple[float, bool, str]:
+        figure = -1 if axis in row.states else row.cells[axis].levelled or 0
+        return -figure, axis not in row.cells, row.writer.name.casefold()
 
     return sorted(rows, key=standing)

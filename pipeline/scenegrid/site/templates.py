@@ -22,7 +22,8 @@ from scenegrid.project import Project
 from scenegrid.site import addresses, charts
 from scenegrid.site.pages import Page
 from scenegrid.site.sources import source_folders
-from scenegrid.site.wording import FILTERS, Wording, breakable, in_english, isolated, timestamp
+from scenegrid.site.typesetting import typeset, written_in
+from scenegrid.site.wording import FILTERS, Wording, breakable, isolated, timestamp
 
 # XML forbids these, and they would make a feed unreadable.
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
@@ -56,11 +57,15 @@ def environment(
         {name: _at_render_time(getattr(words, name)) for name in FILTERS},
         name=isolated,
         breakable=breakable,
-        english=in_english,
         timestamp=timestamp,
+        written_in=written_in,
+        typeset=typeset,
         along=charts.along,
+        along_costs=charts.along_costs,
         slug=addresses.slug,
         beat_page=addresses.beat_page,
+        of_track=addresses.of_track,
+        passage_script=addresses.passage_script,
         shell=shlex.quote,
         tex=lambda text: text.translate(str.maketrans(_TEX)),
         urn=lambda text: uuid.uuid5(uuid.NAMESPACE_URL, text).urn,
@@ -75,7 +80,8 @@ def _at_render_time(wording: Callable[..., str]) -> Callable[..., str]:
 
 def render_parts(jinja: Environment, page: Page, **place: object) -> dict[str, str]:
     """What the theme puts into Material's page."""
-    body: Any = jinja.get_template(page.template).make_module(page.values | place)
+    values = page.values | page.more_values() | place | {"page": page}
+    body: Any = jinja.get_template(page.template).make_module(values)
     if not (hasattr(body, "title") and hasattr(body, "description")):
         raise UserError(f"site_src/templates/{page.template}: must set title and description.")
     frame: Any = jinja.get_template("parts/frame.html").module

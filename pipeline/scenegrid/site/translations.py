@@ -12,16 +12,17 @@ from typing import Any
 from babel.localedata import exists
 
 from scenegrid.definition import Axis
+from scenegrid.definition.files import read_text, read_toml
 from scenegrid.errors import UserError
 from scenegrid.project import Project, bundled
-from scenegrid.site.sources import read_text, read_toml, source_files, source_folders
+from scenegrid.site.sources import source_files, source_folders
 
 ENGLISH = "en"
 
 # What a methodology page may ask of the configuration.
 BLOCKS = ("formula", "craft_axes", "content_axes")
 _NUMBERS = ("words", "beats", "baseline", "prior", "provisional_under", "example")
-_FIGURES = {*BLOCKS, *_NUMBERS, "axes_heading", "judges"}
+_FIGURES = {*BLOCKS, *_NUMBERS, "axes_heading", "judges", "languages"}
 # These depend on the benchmark, and fall back to its own words.
 _OPTIONAL = ("axes.", "presets.")
 

@@ -19,11 +19,12 @@ from scenegrid.site.translations import Language
 _DIGITS = {"arab": "٠١٢٣٤٥٦٧٨٩٪", "arabext": "۰۱۲۳۴۵۶۷۸۹٪"}
 _WESTERN = "0123456789%"
 _DIRECTION_MARKS = "\u200e\u200f\u061c"
+_IN_ENGLISH = Markup('<bdi lang="en">{}</bdi>')
 
 # The methods that templates use as filters.
 FILTERS = (
     *("number", "signed", "span", "percent", "dollars", "date", "listing"),
-    *("label", "axis_name", "axis_rates"),
+    *("label", "axis_name", "axis_rates", "language_name"),
 )
 
 
@@ -36,10 +37,6 @@ def isolated(name: str) -> Markup:
 def breakable(name: str) -> Markup:
     """A name that may wrap after its punctuation, and so need not break inside a word."""
     return Markup("<bdi>{}</bdi>").format(Markup("<wbr>").join(re.split(r"(?<=[/:_])", name)))
-
-
-def in_english(text: str) -> Markup:
-    return Markup('<bdi lang="en">{}</bdi>').format(text)
 
 
 def timestamp(time: datetime) -> str:
@@ -77,14 +74,22 @@ class Wording:
         """A string that a language may lack, because a maintainer chose the thing that it names."""
         if key in self._language.strings:
             return self.t(key)
-        return in_english(self.t(key) if key in self._strings else otherwise)
+        return _IN_ENGLISH.format(self.t(key) if key in self._strings else otherwise)
 
     def _axis_name(self, axis: str) -> Markup:
         return self.label(f"axes.{axis}.name", axis.replace("_", " ").capitalize())
 
     def axis_rates(self, axis: Axis) -> Markup:
         current = self._language.translates(axis, self._english)
-        return self.t(f"axes.{axis.id}.rates") if current else in_english(axis.rates)
+        return self.t(f"axes.{axis.id}.rates") if current else _IN_ENGLISH.format(axis.rates)
+
+    def language_name(self, tag: str) -> str:
+        names = self._locale.languages
+        return str(names.get(tag.replace("-", "_")) or names.get(tag.partition("-")[0]) or tag)
+
+    def plain(self, *prefixes: str) -> dict[str, str]:
+        """Strings as they were written, for a script."""
+        return {k: forms["other"] for k, forms in self._strings.items() if k.startswith(prefixes)}
 
     def _number(self, value: float, places: int | None = None) -> Markup:
         """With `places` decimals, or else with as many as it needs, up to three."""
@@ -103,11 +108,11 @@ class Wording:
             format_percent(share, None, self._locale, numbering_system=self.numbering)
         )
 
-    def dollars(self, amount: float) -> Markup:
+    def dollars(self, amount: float, round_sum: bool = False) -> Markup:
         # A cost under a cent is not nothing.
         sign, shown = ("< ", 0.01) if 0 < amount < 0.01 else ("", amount)
         text = format_currency(shown, "USD", locale=self._locale, numbering_system=self.numbering)
-        return self._figure(sign + text)
+        return self._figure(sign + (re.sub(r"\D00(?!\d)", "", text) if round_sum else text))
 
     def date(self, time: datetime) -> Markup:
         text = format_date(time.astimezone(UTC), "long", self._locale).translate(self._digits)
