@@ -35,13 +35,15 @@ def command(
     from scenegrid.ledger.events import begin
     from scenegrid.planning.owed import Options
     from scenegrid.planning.selection import Selection
-    from scenegrid.scoring.audits import warnings
-    from scenegrid.scoring.history import record_history
 
     with begin(project, load_definition(project), "run") as event:
         wanted = Options(Selection(**chosen), grow, batch, budget, deadline)
         summary, signal = run_in_terminal(event, wanted)
         print_summary(event.definition, summary)
+        # Only now, so that the calls are made without the memory that scoring's libraries take.
+        from scenegrid.scoring.audits import warnings
+        from scenegrid.scoring.history import record_history
+
         # After a signal there is no time to score, and the next event makes up for it.
         ledger = None if signal else record_history(event)
     if ledger and any(key[1:] == ("control", "valid") for key in summary.outcomes):

@@ -18,6 +18,12 @@ from scenegrid.project import Project
 
 _Record = TypeVar("_Record", bound=Record)
 
+# A small ledger gains nothing from further threads, each of which holds memory of its own.
+_SMALL_BYTES = 10_000_000
+_FRUGAL = """
+    SET threads = 1;
+    SET allocator_flush_threshold = '1MB'; SET allocator_bulk_deallocation_flush_threshold = '1MB'"""
+
 
 def files_in(folder: Path) -> list[Path]:
     return sorted(folder.rglob("[!.]*.jsonl"))
@@ -43,6 +49,8 @@ class Ledger(Database):
         self.project, self.definition = project, definition
         own, events = part or (ledger_files(project), None)
         self.files = own + [path for folder in project.beneath for path in files_in(folder)]
+        if sum(path.stat().st_size for path in self.files) < _SMALL_BYTES:
+            self.execute(_FRUGAL)
         self._load_records(len(own))
         if events is not None:
             self.execute("DELETE FROM records WHERE NOT list_contains(?, run)", events)
