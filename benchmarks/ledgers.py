@@ -11,12 +11,13 @@ from timing import SCENEGRID, Timing, canned_server, median_of, report, timed
 
 # Every field of the records, with its type given, so that DuckDB has nothing to guess.
 _TEXTS = "kind run call model provider version reason text outcome passage beat prompt asked sha256"
-_COUNTS = "format input_tokens output_tokens round panel words position"
+_COUNTS = "format input_tokens output_tokens round panel words step cap"
 _FIELDS = {
     **dict.fromkeys([*_TEXTS.split(), "rubric", "attempt", "note"], "VARCHAR"),
     **dict.fromkeys(_COUNTS.split(), "INTEGER"),
     **dict.fromkeys(("missing", "leaks"), "VARCHAR[]"),
     **dict.fromkeys(("cost", "list_cost"), "DOUBLE"),
+    "raw": "JSON",
     "time": "TIMESTAMPTZ",
     "scores": "MAP(VARCHAR, DOUBLE)",
 }
@@ -24,7 +25,7 @@ _FIELDS = {
 
 def compare_scoring(scratch: Path, label: str, writers: int, rounds: int, times: int) -> None:
     with canned_server() as url:
-        project = synthetic_project(scratch / "large", writers, rounds, url)
+        project = synthetic_project(scratch / "large", writers, rounds, url, history=False)
         files = f"read_json('{project.ledger}/*.jsonl', columns = {_FIELDS}, format = 'nd')"
         reading = _duckdb(times, f"CREATE TABLE records AS FROM {files}")
         score = median_of(times, SCENEGRID, "-C", project.root, "score", "--json")
@@ -76,6 +77,29 @@ def _time_import(scratch: Path, ratings: Path, label: str) -> None:
         shutil.rmtree(project.root)
     ours = sorted(imports)[1]
     report(label, ours, f"DuckDB copying: {copying}", _longer(ours, copying))
+
+
+def time_many_raters(scratch: Path) -> None:
+    """Each rater gives 30 ratings, beside others at random or beside its two neighbours."""
+    overlaps = {"at random": "hash(p, seat) % {raters}", "in a chain": "p // 10 + seat"}
+    for overlap, rater in overlaps.items():
+        seconds = []
+        for raters in (1000, 4000, 16_000):
+            ratings, project = scratch / "raters.csv", write_definition(scratch / "raters", [], "")
+            duckdb.execute(f"""
+                COPY (
+                    SELECT DISTINCT ON (p, judge) 'invented-' || p % 20 AS writer,
+                        'rater-' || ({rater.format(raters=raters)}) AS judge,
+                        'maker' AS writer_provider, 'people' AS judge_provider, p // 20 AS beat,
+                        'literary' AS axis, hash(p, judge) % 100 AS score
+                    FROM range({10 * raters}) passages(p), range(3) seats(seat)
+                ) TO '{ratings}'""")
+            timed(SCENEGRID, "-C", project.root, "import", ratings, "--source", "Invented")
+            seconds.append(median_of(3, SCENEGRID, "-C", project.root, "score", "--json").seconds)
+            shutil.rmtree(project.root)
+        times = ", ".join(f"{time:.2f} s" for time in seconds)
+        growth = f"{seconds[-1] / seconds[0]:.1f} times as long for 16 times the ratings"
+        report(f"`score`, 1,000, 4,000 and 16,000 raters {overlap}", times, "", growth)
 
 
 def _duckdb(times: int, sql: str) -> Timing:

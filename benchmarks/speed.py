@@ -41,6 +41,7 @@ def main(parts: tuple[str, ...], inspect_task: Path | None) -> None:
         if "score" in parts:
             ledgers.compare_scoring(scratch, "1 million observations", 60, 20, times=5)
             ledgers.compare_scoring(scratch, "10 million observations", 120, 100, times=1)
+            ledgers.time_many_raters(scratch)
         if "import" in parts:
             ledgers.compare_import(scratch)
         if "site" in parts or "commands" in parts:

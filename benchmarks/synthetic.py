@@ -192,14 +192,15 @@ class Synthetic:
             "panel": 3,
             "words": words,
             "sha256": reply["call"] * 4,
-            **self._only_in(2, rubric=scene.rubric_key),
+            **self._only_in(2, rubric=scene.rubric_key, raw=_as_sent(reply, text)),
         }
 
     def _verdict(self, judge, scene, passage: dict, scores: dict[str, int], position: int) -> dict:
-        findings = {"attempt": "written"}
+        findings, answer = {"attempt": "written"}, None
         if self._texts and not scene.beat.adult:
             findings |= {"note": self._words(25), "missing": [], "leaks": []}
-            findings |= self._only_in(1, text=to_json(findings | scores).decode())
+            answer = to_json(findings | scores).decode()
+            findings |= self._only_in(1, text=answer)
         reply = self._reply("verdict", judge)
         return reply | {
             "outcome": "valid",
@@ -207,7 +208,7 @@ class Synthetic:
             "rubric": scene.rubric_key,
             "round": passage["round"],
             **self._only_in(1, position=position),
-            **self._only_in(2, asked=reply["version"]),
+            **self._only_in(2, asked=reply["version"], raw=_as_sent(reply, answer)),
             **findings,
             "scores": scores,
         }
@@ -231,6 +232,16 @@ class Synthetic:
     def _words(self, count: int) -> str:
         picks = self._rng.integers(len(self._vocabulary), size=count).tolist()
         return " ".join([self._vocabulary[pick] for pick in picks])
+
+
+def _as_sent(reply: dict, text: str | None) -> dict:
+    message = {"role": "assistant", "content": text or "[private]"}
+    return {
+        "id": reply["call"],
+        "model": reply["version"],
+        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 1500, "completion_tokens": 300},
+    }
 
 
 def synthetic_project(

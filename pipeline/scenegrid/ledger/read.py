@@ -22,7 +22,8 @@ _Record = TypeVar("_Record", bound=Record)
 _SMALL_BYTES = 10_000_000
 _FRUGAL = """
     SET threads = 1;
-    SET allocator_flush_threshold = '1MB'; SET allocator_bulk_deallocation_flush_threshold = '1MB'"""
+    SET allocator_flush_threshold = '1MB';
+    SET allocator_bulk_deallocation_flush_threshold = '1MB'"""
 
 
 def files_in(folder: Path) -> list[Path]:
