@@ -55,6 +55,7 @@ def test_the_answer_is_parted_from_reasoning_and_special_tokens(wrapping, answer
     "text",
     [
         "  She typed <think> and waited. Nothing came.\n",
+        "The log ended in </response> and she read on.",
         "[Think], said the sign. <s>Never</s> Always. 3 < 4 | 5 > 2.",
         "assistant\nwas all that the badge said. The analysis was final.",
     ],

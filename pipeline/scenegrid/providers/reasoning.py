@@ -25,7 +25,7 @@ _HEADER = re.compile(
 )
 _END_OF_TURN = re.compile(
     rf"{_VERDICT}|(?P<ends>{_SPECIAL}|<end_of_turn>|<turn\|>|<eos>|\[\|endofturn\|\]"
-    r"|\[END FINAL RESPONSE\]|</(?:answer|response)>|</s>\s*+\Z)"
+    r"|\[END FINAL RESPONSE\]|</(?:answer|response|s)>(?=\s*+(?:\Z|<[|｜])))"
 )
 
 
