@@ -136,10 +136,11 @@ def override():
 @pytest.fixture(scope="module")
 def browser():
     """By module, since Playwright keeps an event loop running, which other tests can't have."""
-    chromium = shutil.which("chromium")
+    # The shell is the same engine without a window's furniture, and takes a third of the time.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     require(chromium, "chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture(scope="session")

@@ -168,12 +168,13 @@ def test_the_mkdocs_yml_of_some_other_site_is_left_alone(bench, fill):
     assert not list((bench.root / "site").rglob("private*"))
 
 
-def test_sigterm_during_a_build_leaves_nothing_behind(demo_project, tmp_path):
+def test_sigterm_during_a_build_leaves_nothing_behind(bench, tmp_path):
+    (out := tmp_path / "out").mkdir()
     main = "from scenegrid.cli import main; main()"
-    arguments = "-C", demo_project.root, "build", "--out", tmp_path / "site"
+    arguments = "-C", bench.root, "build", "--out", out / "site"
     with subprocess.Popen([sys.executable, "-c", main, *arguments]) as build:
-        while build.poll() is None and not any(tmp_path.iterdir()):
+        while build.poll() is None and not any(out.iterdir()):
             time.sleep(0.01)
         build.send_signal(signal.SIGTERM)
     assert build.returncode == 143
-    assert not any(tmp_path.iterdir())
+    assert not any(out.iterdir())

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from pydantic.json_schema import GenerateJsonSchema
+
 from scenegrid.definition import MAIN_TRACK
 from scenegrid.definition.fields import key_of
 from scenegrid.project import Project
@@ -21,11 +23,9 @@ from scenegrid.site.sources import source_files
 from scenegrid.site.tables import BOOK_WORDS, Table, tables_of
 from scenegrid.site.typesetting import typeset
 
-MAIN_PAGES = (
-    *("index", "book", "tasting", "beats", "judges"),
-    *("methodology", "prompts", "changes", "data"),
-)
-_OF_EACH_TRACK = [f"{name}.html" for name in (*MAIN_PAGES[:5], "prompts")]
+_FIRST_PAGES = ("index", "book", "tasting", "beats", "judges")
+MAIN_PAGES = (*_FIRST_PAGES, "methodology", "prompts", "changes", "data")
+_OF_EACH_TRACK = [f"{name}.html" for name in (*_FIRST_PAGES, "prompts")]
 _NEWS = ("moved_aliases", "new_writers", "gone_writers", "figure_changes", "rank_changes")
 
 Values = dict[str, object]
@@ -120,10 +120,9 @@ class Contents:
 
     def _files(self, project: Project) -> Iterator[tuple[str, bytes]]:
         grid = self._snapshot.grid
-        schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+        schema = {"$schema": GenerateJsonSchema.schema_dialect, **Grid.model_json_schema()}
         if grid.simulated:
             schema["$comment"] = "The data published beside this schema is simulated."
-        schema |= Grid.model_json_schema()
         yield ".nojekyll", b""
         for name, path in source_files(project, "assets/**/*").items():
             yield name, path.read_bytes()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from statistics import median_low
 
 from scenegrid.definition import MAIN_TRACK, Axis
 from scenegrid.scoring.grid import Cell, Section, Writer, WriterLength
@@ -38,7 +39,7 @@ class Table:
         self.origin = next((s for s in snapshot.grid.sources if s.name == self.source), None)
         self.beats = {beat.id: beat for beat in evidence.beats}
         self.home = next((code for code in editions if self.is_in(code)), ENGLISH)
-        """The edition that holds its drafts, which are stored once."""
+        """The one edition that holds its drafts."""
         self.axes = _axes(snapshot, section)
         everyone = _rows(section, evidence, self.axes)
         self.by_model = {row.writer.model: row for row in everyone}
@@ -77,10 +78,11 @@ class Table:
 
     @property
     def has_a_full_round(self) -> bool:
-        """Most writers must have one, so that neither a newcomer nor a lone writer decides it."""
+        """For most writers, on nine beats in ten, so that no newcomer or new beat undoes it."""
         beats = sum(not beat.brief.adult for beat in self.beats.values() if beat.brief)
-        active = [row for row in self.rows if row.writer.version and not row.writer.retired]
-        return 2 * sum(row.profile.beats >= beats for row in active if row.profile) > len(active)
+        rows = [row for row in self.rows if row.writer.version and not row.writer.retired]
+        counts = [row.profile.beats if row.profile else 0 for row in rows or self.rows]
+        return median_low(counts or [0]) >= max(0.9 * beats, 1)
 
 
 def tables_of(snapshot: Snapshot, editions: Collection[str]) -> list[Table]:
