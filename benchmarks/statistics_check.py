@@ -157,8 +157,8 @@ def bridges() -> None:
 
 
 @click.command()
-@click.option("--grids", default=60, show_default=True, help="Single grids, for each noise.")
-@click.option("--lives", "count", default=18, show_default=True, help="Lives, for each noise.")
+@click.option("--grids", default=30, show_default=True, help="Single grids, for each noise.")
+@click.option("--lives", "count", default=12, show_default=True, help="Lives, for each noise.")
 def main(grids: int, count: int) -> None:
     """With the defaults, it takes about three quarters of an hour."""
     bridges()

@@ -17,18 +17,6 @@ from scenegrid.scoring.grid import Cell
 _TABLE = "observations"
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NAMES = (
-    "source",
-    "writer",
-    "writer_provider",
-    "version",
-    "judge",
-    "judge_provider",
-    "judge_version",
-    "beat",
-    "draft",
-    "track",
-)
 
 _OBSERVATIONS = """
     SELECT
@@ -56,14 +44,15 @@ def export_observations(ledger: Ledger, path: Path, track: str | None = None) ->
     """
     section = f"track = {literal(track)}" if track else f"coalesce(track = '{MAIN_TRACK}', true)"
     rows = _OBSERVATIONS.format(simulated=ledger.definition.benchmark.simulated, section=section)
+    columns = {name: str(kind) for name, kind, *_ in ledger.execute(f"{rows} LIMIT 0").description}
     if not path.parent.is_dir():
         raise UserError(f"{path.parent} is not a folder. Make it first.")
-    if path.exists() and path.stat().st_size and not _is_an_export(ledger, path, rows):
+    if path.exists() and path.stat().st_size and not _is_an_export(ledger, path, list(columns)):
         raise UserError(f"{path} holds something other than an export. Choose another name.")
     with TemporaryDirectory(prefix=".export-", dir=path.parent) as aside:
         draft = Path(aside, "observations").absolute()
         try:
-            ledger.execute(_writing(path, rows, literal(draft)))
+            ledger.execute(_writing(path, rows, columns, literal(draft)))
         except duckdb.Error as error:
             if not re.search("write|fsync|open file", str(error), re.IGNORECASE):
                 raise
@@ -74,10 +63,15 @@ def export_observations(ledger: Ledger, path: Path, track: str | None = None) ->
     return int(ledger.value(f"SELECT count(*) FROM ({rows})"))
 
 
-def _writing(path: Path, rows: str, target: str) -> str:
+def _writing(path: Path, rows: str, columns: dict[str, str], target: str) -> str:
     match path.suffix.lower():
         case ".csv":
-            return f"COPY ({_for_spreadsheets(rows)}) TO {target} (HEADER)"
+            texts = (name for name, kind in columns.items() if kind == "VARCHAR")
+            starts = ", ".join(map(literal, _FORMULA_STARTS))
+            guarded = (f"if({n}[1] IN ({starts}), '''' || {n}, {n}) AS {n}" for n in texts)
+            return (
+                f"COPY (SELECT * REPLACE ({', '.join(guarded)}) FROM ({rows})) TO {target} (HEADER)"
+            )
         case ".parquet":
             return f"COPY ({rows}) TO {target} (FORMAT parquet, COMPRESSION zstd)"
         case ".duckdb":
@@ -89,7 +83,7 @@ def _writing(path: Path, rows: str, target: str) -> str:
     raise UserError(f"{path}: the name must end in .csv, .parquet or .duckdb.")
 
 
-def _is_an_export(ledger: Ledger, path: Path, rows: str) -> bool:
+def _is_an_export(ledger: Ledger, path: Path, ours: list[str]) -> bool:
     try:
         if path.suffix.lower() == ".duckdb":
             with duckdb.connect(path, read_only=True) as earlier:
@@ -101,7 +95,6 @@ def _is_an_export(ledger: Ledger, path: Path, rows: str) -> bool:
             columns = ledger.connection.sql(f"FROM {reader}({path_literal(path)})").columns
     except duckdb.Error:
         return False
-    ours = [column[0] for column in ledger.execute(f"{rows} LIMIT 0").description]
     return columns[:_FIRST_COLUMNS] == ours[:_FIRST_COLUMNS]
 
 
@@ -118,9 +111,3 @@ def csv_value(value: object) -> object:
     if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
         return f"'{value}"
     return str(value).lower() if isinstance(value, bool) else value
-
-
-def _for_spreadsheets(rows: str) -> str:
-    starts = ", ".join(map(literal, _FORMULA_STARTS))
-    guarded = (f"if({n}[1] IN ({starts}), '''' || {n}, {n}) AS {n}" for n in _NAMES)
-    return f"SELECT * REPLACE ({', '.join(guarded)}) FROM ({rows})"
