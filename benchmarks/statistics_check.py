@@ -136,7 +136,7 @@ def lives(count: int) -> None:
 
 def bridges() -> None:
     """What the planner asks of each judge's new version, once there are ten rounds."""
-    print("| Judge | Calls | Direct | With batches | The whole past, with batches |")
+    print("| Judge | Calls | The bridge | With batches | The whole past, with batches |")
     print("|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
         life = Life(Path(folder), Noise(), 0, monthly_budget=10_000)

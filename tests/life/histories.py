@@ -51,11 +51,11 @@ class History(Life):
         self.join(writer(f"{provider}-{next(self.numbers)}-{kind}", SKILLS[kind]))
 
     def a_writer_retires(self):
-        if len(self.serving("writer")) > 2:
+        if len(self.serving("writer")) > 3:
             self.one("writer").settings["retired"] = True
 
     def a_writer_leaves(self):
-        if len(self.serving("writer")) > 2:
+        if len(self.serving("writer")) > 3:
             self.leave(self.one("writer").id)
 
     def a_writer_moves(self):

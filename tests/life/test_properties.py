@@ -36,6 +36,7 @@ def test_the_same_behaviour_gets_the_same_figure(lived):
         if (kind_of(one["model"]), one["axis"]) == (kind_of(other["model"]), other["axis"])
         if {one["model"], other["model"]} <= names
     ]
+    assert twins
     for one, other in twins:
         assert before_shrinking(one) == approx(before_shrinking(other), abs=1e-3), lived.log
 
