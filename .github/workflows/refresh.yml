@@ -6,6 +6,18 @@ on:
     - cron: "23 4 * * 1"
   workflow_dispatch:
     inputs:
+      model:
+        description: Only the first round of this writer, by its id in data/models.toml
+        type: string
+        default: ""
+      direct:
+        description: Call directly, which takes minutes but costs twice as much as batches
+        type: boolean
+        default: false
+      budget:
+        description: The most to spend in this run, in US dollars
+        type: string
+        default: ""
       allow_loss:
         description: Publish even if the grid loses most of its observations
         type: boolean
@@ -48,10 +60,19 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
           XAI_API_KEY: ${{ secrets.XAI_API_KEY }}
-        # With exec, a cancel reaches scenegrid, which then stops cleanly.
-        run: >-
-          exec scenegrid run --grow --batch --deadline 300
-          > "$RUNNER_TEMP/results" 2> "$RUNNER_TEMP/messages"
+          MODEL: ${{ inputs.model }}
+          DIRECT: ${{ inputs.direct }}
+          BUDGET: ${{ inputs.budget }}
+        run: |
+          options=(--deadline 300)
+          if [ -n "$MODEL" ]; then options+=("--model=$MODEL" --rounds 1); else options+=(--grow); fi
+          if [ "${DIRECT,,}" != true ]; then options+=(--batch); fi
+          if [ -n "$BUDGET" ]; then options+=("--budget=$BUDGET"); fi
+          # Only our own lines go to the log as they come. The rest may quote a model or a server.
+          touch "$RUNNER_TEMP/messages"
+          tail --pid=$$ -s 0.2 -f "$RUNNER_TEMP/messages" | grep --line-buffered -E '^(Progress|Warning): ' &
+          # With exec, a cancel reaches scenegrid, which then stops cleanly.
+          exec scenegrid run "${options[@]}" > "$RUNNER_TEMP/results" 2>> "$RUNNER_TEMP/messages"
       - name: Gather the new ledger files
         if: always() && steps.measure.outcome != 'skipped'
         run: scenegrid ci pack "$RUNNER_TEMP/ledger"

@@ -86,3 +86,21 @@ def test_a_panel_leaves_out_the_writers_maker_and_those_who_opt_out(files):
     assert panels() == [["heron-2"], []]
     files.edit("benchmark.toml", "adult = true  ", "adult = false  ")
     assert panels() == [["heron-2"]]
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["{ max_tokens = 9 }", "{ generationConfig = { candidateCount = 8 } }", '{ model = "x" }'],
+)
+def test_params_that_would_defeat_the_budget_are_refused(files, table):
+    give(files, f"params = {table}")
+    assert 'model "quill-1": params: can\'t set' in files.mistake()
+
+
+def test_a_hint_offers_only_fields_that_are_valid_in_that_place(files):
+    files.edit("beats/a.toml", 'id = "wake"', 'id = "wake"\nprovder = "x"')
+    assert files.mistake().endswith("provder: is not a known field.")
+    give(files, "requird = true", "retird = true")
+    assert "write required" not in files.mistake()
+    files.edit("models.toml", "requird = true", "")
+    assert files.mistake().endswith("write retired.")

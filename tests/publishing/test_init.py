@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import yaml
 
 from bench import CHECKOUT, require, scenegrid
 from publishing.forge import git
+from scenegrid.definition import load_definition
+from scenegrid.project import Project
 from scenegrid.repository import source
 from scenegrid.repository.scaffold import INSTALL_ACTION
 
@@ -119,3 +122,31 @@ def test_linters_pass_here_and_on_a_new_benchmark(tmp_path, linter, with_git):
         git(folder, "init")
         result = subprocess.run([program, *linter[1:]], cwd=folder, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_a_new_benchmark_explains_itself(tmp_path):
+    result = scenegrid("init", tmp_path, "--source", f"git+https://github.com/a/b.git@{'c' * 40}")
+    assert "Google's terms forbid" in result.stdout
+    links = re.findall(r"]\((.+?)\)", (tmp_path / "README.md").read_text(encoding="utf-8"))
+    assert [link for link in links if not (tmp_path / link).exists()] == [
+        f"https://github.com/a/b/tree/{'c' * 40}/docs"
+    ]
+    assert "SCENEGRID_SOURCE" not in scenegrid("-C", tmp_path, "check").stdout
+    action = tmp_path / ".github/actions/install/action.yml"
+    action.write_text(re.sub(r'SOURCE: ".*"', 'SOURCE: ""', action.read_text()))
+    assert "set SCENEGRID_SOURCE" in scenegrid("-C", tmp_path, "check").stdout
+
+
+def test_one_key_is_enough_through_a_gateway(tmp_path):
+    assert "not been tried live" in scenegrid("init", tmp_path, "--via", "openrouter").stdout
+    models, shipped = (load_definition(Project(root)).models for root in (tmp_path, CHECKOUT))
+    assert [(m.id, m.provider) for m in models.values()] == [
+        (m.id, m.provider) for m in shipped.values()
+    ]
+    assert {(m.key_env, m.is_at_home, m.takes_adult) for m in models.values()} == {
+        ("OPENROUTER_API_KEY", True, False)
+    }
+    assert models["claude-sonnet-5-6"].model == "anthropic/claude-sonnet-5.6"
+    workflow = (tmp_path / ".github/workflows/refresh.yml").read_text()
+    assert set(re.findall(r"\w+_API_KEY", workflow)) == {"OPENROUTER_API_KEY"}
+    assert "likely to cost $" in scenegrid("-C", tmp_path, "plan").stdout

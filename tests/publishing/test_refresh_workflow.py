@@ -174,3 +174,15 @@ def test_a_run_that_is_refused_fails_its_job_and_says_why(hosted):
     run = week(hosted).expect(measure="failure", commit="success")
     assert 'has no model with the role "writer"' in run.summary
     assert "Nothing was measured" not in run.summary
+
+
+def test_launch_day_runs_one_writer_directly_within_a_budget_and_logs_its_progress(hosted):
+    hosted.bench.world.delay = 0.4
+    inputs = {"model": "alder-1", "direct": True, "budget": "0.5"}
+    run = hosted.start("refresh", "workflow_dispatch", inputs, without=["publish"]).expect(**DONE)
+    assert {(c.model, c.batched) for c in hosted.bench.calls("passage")} == {("alder-1", False)}
+    assert "\nProgress: " in run.log and "Progress: " not in run.summary
+
+    inputs = {"model": "$(touch x); --help", "budget": "1 --grow"}
+    run = hosted.start("refresh", "workflow_dispatch", inputs, without=["publish"])
+    assert run.jobs["measure"] == "failure" and "1 --grow" in run.summary

@@ -1,5 +1,7 @@
 """scenegrid check"""
 
+import re
+
 import click
 
 from scenegrid.errors import UserError
@@ -15,6 +17,8 @@ def command(project: Project) -> None:
     from scenegrid.ledger.lines import read_records
     from scenegrid.ledger.read import ledger_files
     from scenegrid.planning.selection import Selection, adult_notices, require_a_panel
+    from scenegrid.repository.scaffold import INSTALL_ACTION
+    from scenegrid.repository.source import FORM
     from scenegrid.site.book import read_presets
     from scenegrid.site.translations import gaps, stale_sections
 
@@ -33,6 +37,9 @@ def command(project: Project) -> None:
         click.echo(f"  Not ready for `run`: {error}")
     for line in adult_notices(definition):
         click.echo(f"  {line}")
+    action = project.root / INSTALL_ACTION
+    if action.is_file() and re.search(rb"(?m)SCENEGRID_SOURCE:[\s'\"]*$", action.read_bytes()):
+        click.echo(f"  The workflows can't run yet: set SCENEGRID_SOURCE in {action} to {FORM}.")
     files = ledger_files(project)
     records = sum(1 for path in files for _ in read_records(path))
     click.echo(f"Ledger: {counted(records, 'record')} in {counted(len(files), 'file')}.")

@@ -4,7 +4,7 @@ from typing import get_args
 
 import click
 
-from scenegrid.cli.tables import SIMULATED, print_table
+from scenegrid.cli.tables import SIMULATED, print_table, ranks
 from scenegrid.definition import MAIN_TRACK
 from scenegrid.definition.benchmark import Family
 from scenegrid.scoring.grid import Cell, Grid, Section, Writer
@@ -32,10 +32,6 @@ def print_grid(grid: Grid) -> None:
         click.echo(f"Left out: {grid.dropped:,} observations by the writer's own provider.")
     if any(audit.unlevelled_axes for section in sections for audit in section.audits):
         click.echo("Where judges share too few passages, nothing can be levelled or ranked.")
-
-
-def ranks(cell: Cell) -> str:
-    return "-".join(str(rank) for rank in dict.fromkeys((cell.rank_best, cell.rank_worst)) if rank)
 
 
 def _print_section(grid: Grid, section: Section) -> None:
@@ -73,5 +69,5 @@ def _text(writer: Writer, axis: str, cell: Cell | None) -> str:
     if cell is None:
         return "not asked" if axis in writer.not_asked else "not measured"
     levelled = "" if cell.levelled is None else f"{cell.levelled:.1f}"
-    rank = f" #{ranks(cell)}" if cell.rank_best else ""
+    rank = f" #{ranks(cell.rank_best, cell.rank_worst)}" if cell.rank_best else ""
     return f"{levelled}{rank}\n{cell.score:.1f}{'*' * cell.provisional} n={cell.n}"

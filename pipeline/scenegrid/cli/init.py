@@ -15,13 +15,18 @@ from scenegrid.project import Project
     metavar="git+URL@COMMIT",
     help="Where the workflows install scenegrid from. By default, where this copy came from.",
 )
+@click.option(
+    "--via", type=click.Choice(["openrouter"]), help="Reach every model through this one gateway."
+)
 @click.pass_obj
-def command(project: Project, folder: Path, pinned: str | None) -> None:
+def command(project: Project, folder: Path, pinned: str | None, via: str | None) -> None:
     """Start a benchmark of your own in DIR.
 
     It gets a definition to edit, and workflows that keep it current. No file that is already
     there is changed.
     """
+    from scenegrid.definition.roster import ADULT_NOTICE
+    from scenegrid.repository.gateway import UNTRIED
     from scenegrid.repository.scaffold import INSTALL_ACTION, scaffold
     from scenegrid.repository.source import FORM, installed_source, parse_source
 
@@ -31,9 +36,10 @@ def command(project: Project, folder: Path, pinned: str | None) -> None:
             f"write it as {FORM}, with all 40 digits of the commit.", param_hint="--source"
         )
     folder = project.root / folder
-    kept = scaffold(folder, source)
+    kept = scaffold(folder, source, via_openrouter=bool(via))
     click.echo(f"Started a benchmark in {folder}. Its roster is data/models.toml.")
     click.echo("In that folder, `scenegrid plan` shows what a first run would cost.")
+    click.echo(f"{ADULT_NOTICE}\n{UNTRIED}" if via else ADULT_NOTICE)
     for path in kept:
         click.echo(f"Kept your own {path}.", err=True)
     action = folder / INSTALL_ACTION

@@ -1,5 +1,6 @@
 """Results as tables in the terminal. Names are printed as they are, never read as markup."""
 
+import re
 from collections.abc import Iterable, Sequence
 from math import ceil
 
@@ -20,6 +21,23 @@ def dollars(amount: float) -> str:
 
 def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a model's words could drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def figure(value: float | None, sign: str = "") -> str:
+    return "-" if value is None else f"{value:{sign}.1f}"
+
+
+def interval(low: float | None, high: float | None, sign: str = "") -> str:
+    return "" if low is None else f"[{figure(low, sign)}, {figure(high, sign)}]"
+
+
+def ranks(best: int | None, worst: int | None) -> str:
+    return "-".join(str(rank) for rank in dict.fromkeys((best, worst)) if rank)
 
 
 def print_table(
@@ -53,6 +71,7 @@ def print_table(
 
 def _parts(columns: list[_Column], room: int) -> list[list[_Column]]:
     """As few as fit, of about the same number of columns."""
+    parts = [columns]
     for count in range(1, len(columns) + 1):
         size = ceil(len(columns) / count)
         parts = [columns[start : start + size] for start in range(0, len(columns), size)]
@@ -62,4 +81,4 @@ def _parts(columns: list[_Column], room: int) -> list[list[_Column]]:
 
 
 def _width(column: _Column) -> int:
-    return max(cell_len(line) for cell in column for line in cell.splitlines())
+    return max(cell_len(line) for cell in column for line in cell.split("\n"))

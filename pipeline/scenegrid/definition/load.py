@@ -23,6 +23,8 @@ class Definition:
     """Those that are turned on, the main one first."""
     scenes: list[Scene]
     """The beats in use, by track and id. Adult beats are absent when they are turned off."""
+    only_judges: frozenset[str] | None = None
+    """A trial asks only those that it can reach."""
 
     @cached_property
     def writers(self) -> list[Model]:
@@ -31,7 +33,8 @@ class Definition:
 
     @cached_property
     def judges(self) -> list[Model]:
-        return [m for m in self.models.values() if "judge" in m.roles and not m.retired]
+        serving = (model for model in self.models.values() if model.is_judging)
+        return [m for m in serving if self.only_judges is None or m.id in self.only_judges]
 
     def axes_of(self, track: Track, adult: bool = True) -> list[str]:
         """Those that its beats are rated on, with or without the adult beats."""

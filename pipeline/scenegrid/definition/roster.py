@@ -16,6 +16,12 @@ from scenegrid.definition.fields import Entry, Keyword, Lines, Name, Title, key_
 
 Api = Literal["anthropic", "openai", "gemini", "xai", "ollama", "openai-compatible"]
 
+OPENROUTER, OPENROUTER_KEY = "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"
+ADULT_NOTICE = (
+    "Adult beats go only to models that have adult = true in data/models.toml. Anthropic's and "
+    "Google's terms forbid them; read a provider's terms before you opt in."
+)
+
 _MAKERS_API = {"anthropic": "anthropic", "openai": "openai", "google": "gemini", "xai": "xai"}
 _HOMES = {
     "anthropic": "https://api.anthropic.com/v1",
@@ -157,6 +163,12 @@ class Model(Entry):
         return cls.model_validate(entry) if sibling or maker in _MAKERS_API else None
 
     @property
+    def is_at_home(self) -> bool:
+        """Whether its key goes to the service that issued it."""
+        homes = {key: _HOMES[api] for api, key in _KEY_VARIABLES.items()}
+        return (homes | {OPENROUTER_KEY: OPENROUTER}).get(self.key_env or "") == self.base_url
+
+    @property
     def is_rolling(self) -> bool:
         return "latest" in self.model.lower()
 
@@ -191,6 +203,10 @@ class Model(Entry):
 
     def takes(self, beat: Beat) -> bool:
         return self.takes_adult or not beat.adult
+
+    @property
+    def is_judging(self) -> bool:
+        return "judge" in self.roles and not self.retired
 
     @property
     def is_variant(self) -> bool:

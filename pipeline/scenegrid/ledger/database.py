@@ -106,10 +106,10 @@ class Database:
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
-    def grouped(self, sql: str, by: str) -> defaultdict[Any, list[Row]]:
+    def grouped(self, sql: str, by: str, *parameters: object) -> defaultdict[Any, list[Row]]:
         """The rows for each value of one column, which they no longer hold."""
         groups = defaultdict(list)
-        for row in self.rows(sql):
+        for row in self.rows(sql, *parameters):
             groups[row.pop(by)].append(row)
         return groups
 

@@ -38,7 +38,7 @@ def _roster(ledger: "Ledger") -> None:
             (m.id, m.name or m.id, m.provider, *writing, *judging)
             for m in definition.models.values()
             for writing in [("writer" in m.roles, m.writer_settings)]
-            for judging in [(m in definition.judges, m.judge_settings or None)]
+            for judging in [(m.is_judging, m.judge_settings or None)]
         ),
     )
 

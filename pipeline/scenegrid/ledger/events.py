@@ -18,6 +18,11 @@ class Event:
     log: Appender
     _found: Ledger | None
 
+    def peek(self) -> Ledger:
+        """As `read`, but keeping it for the next reader."""
+        self._found = self.read()
+        return self._found
+
     def read(self) -> Ledger:
         """The ledger as it is now. The first reading is not kept, since it may be large."""
         found, self._found = self._found, None

@@ -12,7 +12,7 @@ from scenegrid.errors import LedgerError
 from scenegrid.ledger import definition_tables, keys
 from scenegrid.ledger.columns import record_columns
 from scenegrid.ledger.database import Database, path_literal, sql_steps
-from scenegrid.ledger.lines import ends_torn, read_records
+from scenegrid.ledger.lines import ends_torn, parse_line, read_records
 from scenegrid.ledger.records import FOLDERS_OF_A_FILE, Record
 from scenegrid.project import Project
 
@@ -85,6 +85,19 @@ class Ledger(Database):
         files = self._files_of(f"FROM records WHERE kind = '{kind}' AND {where}")
         found = (record for path in files for record in read_records(path, only=kind))
         return [record for record in found if isinstance(record, shape)]
+
+    def calls(self, condition: str, *parameters: object) -> list[Record]:
+        """The whole records of the calls that meet a condition, oldest first."""
+        chosen = (
+            f"SELECT call, step, time, file FROM records WHERE call IS NOT NULL AND {condition}"
+        )
+        self.execute(f"CREATE OR REPLACE TABLE chosen AS {chosen}", *parameters)
+        files = ", ".join(map(path_literal, self._files_of("FROM chosen")))
+        lines = f"""
+            SELECT min(json) AS line FROM read_ndjson_objects([{files}], ignore_errors = true)
+            JOIN chosen ON call = (json->>'call')
+            GROUP BY step, time, call ORDER BY step, time, call"""
+        return [parse_line(row["line"].encode()) for row in self.rows(lines)] if files else []
 
     def _files_of(self, query: str) -> list[Path]:
         numbers = self.value(f"SELECT list(DISTINCT file ORDER BY file) FROM ({query})")

@@ -1,22 +1,31 @@
 -- Which records stand under today's definition. Planning and scoring both start from these steps.
 
--- makes: versions, current_versions
+-- makes: versions, current_versions, writer_versions
 -- reads: records
 CREATE TABLE versions AS
-SELECT DISTINCT model, version, verified, run, step, time FROM records WHERE kind = 'version';
+SELECT DISTINCT model, version, verified, own, run, step, time FROM records WHERE kind = 'version';
 
 CREATE TABLE current_versions AS
 FROM versions
 QUALIFY row_number() OVER (PARTITION BY model ORDER BY step DESC, time DESC, version DESC) = 1;
 
+-- The version whose passages are in the grid. A trial may find that a judge has moved, but the
+-- rows of the benchmark beneath it stay as they were.
+CREATE TABLE writer_versions AS
+FROM versions QUALIFY row_number() OVER (
+    PARTITION BY model
+    ORDER BY own = (model IN (SELECT model FROM records WHERE own AND kind = 'passage')) DESC,
+        step DESC, time DESC, version DESC
+) = 1;
+
 -- makes: serving_versions
--- reads: roster, current_versions
+-- reads: roster, current_versions, writer_versions
 -- What each model on the roster is today, as a writer and as a judge: '' until it has answered.
 CREATE TABLE serving_versions AS
 SELECT
-    model, rates, coalesce(version, '') AS version,
-    judge_version_of(coalesce(version, ''), judge_settings) AS judge_version
-FROM roster LEFT JOIN current_versions USING (model);
+    model, rates, coalesce(writer_versions.version, '') AS version,
+    judge_version_of(coalesce(current_versions.version, ''), judge_settings) AS judge_version
+FROM roster LEFT JOIN current_versions USING (model) LEFT JOIN writer_versions USING (model);
 
 -- makes: judgements
 -- reads: records, rubrics, versions

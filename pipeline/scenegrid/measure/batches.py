@@ -1,7 +1,6 @@
 """Batches as the ledger sees them: intended, submitted, collected, closed."""
 
 import asyncio
-from collections import Counter
 
 from scenegrid.definition import Model
 from scenegrid.ledger.records import BatchClosed, BatchIntent, BatchSubmitted, Item
@@ -14,7 +13,7 @@ from scenegrid.providers.client import Client
 from scenegrid.providers.exchange import Failure, Lost, Reply, Request, Scope
 
 MOST_ITEMS = 1000
-_MOST_FAILED_POLLS = 10
+_SECONDS_OF_FAILED_POLLS = 1800
 _HOW_IT_IS_REACHED = {"id", "model", "provider", "roles", "api", "base_url", "key_env"}
 
 Results = dict[str, Reply | Failure]
@@ -33,13 +32,14 @@ class Batches:
         """`known` holds the provider's id of every batch in the ledger."""
         self.open = {batch.name: batch for batch in inherited}
         self._known, self._client, self._books, self._health = known, client, books, health
-        self._failed_polls: Counter[str] = Counter()
+        self._failing_since: dict[str, float] = {}
+        self._left_for_later: set[str] = set()
         # Anthropic's batches carry no name, so after a crash only one may be in doubt.
         self._one_at_a_time = asyncio.Lock()
 
     def awaited(self) -> list[OpenBatch]:
         """Those that are still worth asking about in this run."""
-        return [b for b in self.open.values() if self._failed_polls[b.name] < _MOST_FAILED_POLLS]
+        return [batch for name, batch in self.open.items() if name not in self._left_for_later]
 
     async def submit(
         self, model: Model, contents: list[tuple[Item, Request]]
@@ -66,7 +66,7 @@ class Batches:
                 self._health.halt(model, f"its batch failed. {failure}")
                 self._health.failed(model, failure)
                 # After a transient failure the batch may exist, and the next run looks for it.
-                self._failed_polls[name] = _MOST_FAILED_POLLS
+                self._left_for_later.add(name)
                 in_doubt = failure.scope is Scope.TRANSIENT
                 return batch, None if in_doubt else dict.fromkeys(items, failure)
             self._submitted(batch, remote)
@@ -85,13 +85,15 @@ class Batches:
             remote = batch.remote
             results = await wire.collect(client, model, remote, private) if remote else {}
         except Failure as failure:
-            passing = failure.scope is Scope.TRANSIENT
-            self._failed_polls[batch.name] += 1 if passing else _MOST_FAILED_POLLS
+            now = asyncio.get_running_loop().time()
+            lasted = now - self._failing_since.setdefault(batch.name, now)
+            if failure.scope is not Scope.TRANSIENT or lasted > _SECONDS_OF_FAILED_POLLS:
+                self._left_for_later.add(batch.name)
             self._health.setbacks[model.id] = (
                 f"its batch could not be read, and stays open. {failure}"
             )
             return None
-        if self._failed_polls.pop(batch.name, 0):
+        if self._failing_since.pop(batch.name, None) is not None:
             self._health.setbacks.pop(model.id, None)
         if results is None:
             return None

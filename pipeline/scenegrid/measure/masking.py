@@ -64,7 +64,7 @@ def _telltales(ids: set[str], own: Masking, english: Masking) -> re.Pattern[str]
     near = r"[^\w.!?؟\n]+(?:[^\s.!?؟]+ +){0,3}"
     statements = [
         # A clitic or an elided article may be joined to the noun.
-        rf"(?i:{i_am}) ?{name}(?={near}(?:\w['’]|[\u0621-\u064a]{{1,3}})?{machine}(?!\w))",
+        rf"(?i:{i_am}) ?{name}(?={near}(?:\w+['’]|[\u0621-\u064a]{{1,3}})?{machine}(?!\w))",
         rf"[Aa]s {name}(?=, I\b)",
         rf"I(?: am|['’]m) {family}(?=[.!]|, an? (?:\w+ )?assistant)",
         # No person has a capital in the middle of a name such as ChatGPT.

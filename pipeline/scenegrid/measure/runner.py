@@ -80,7 +80,7 @@ class Runner:
         inherited = open_batches(ledger)
         self._rounds = owed.rounds_begun(ledger, inherited, options.selection)
         month = left_this_month(ledger, inherited, now)
-        reserve = _RESERVED_SHARE * definition.benchmark.monthly_budget * options.grow
+        reserve = _RESERVED_SHARE * definition.benchmark.monthly_budget if options.grow else 0
         self._books = books = Books(event.project, event.log, month, options.budget, reserve)
         self._health = health = Health(ledger, self._cast, client, event.log)
         self._versions = Versions(owed.current_versions(ledger), client, books, health)
@@ -143,13 +143,14 @@ class Runner:
 
     async def _work(self) -> None:
         # Before the probes: collecting frees money, and works once a model or the credit is gone.
-        versions = dict(self._versions.current)
         for batch in self._batches.awaited():
             if (results := await self._batches.poll(batch)) is not None:
                 self._file_batch(batch, results)
                 self._ledger = None
         await self._versions.probe_all(self._cast)
-        if self._versions.current != versions:
+        if self._options.only_probes:
+            return
+        if self._versions.adopted:
             self._ledger = None
         await self._finish_the_rounds()
         if self._options.grow and self._open_a_round():
@@ -401,6 +402,7 @@ class Runner:
             costs=books.costs,
             month_left=books.month_left if math.isfinite(books.month_left) else None,
             open_batches=len(self._batches.open),
+            new_versions=self._versions.adopted,
             notes=[*self._client.notes, *versions, *self._notes],
             problems=problems,
         )

@@ -23,6 +23,7 @@ class Summary:
     month_left: float | None
     """None where no monthly budget applies."""
     open_batches: int
+    new_versions: bool
     notes: list[str]
     problems: list[str]
     """Why something that was owed could not be had. Any of these makes the run incomplete."""

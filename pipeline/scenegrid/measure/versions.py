@@ -24,6 +24,8 @@ class Versions:
         self, current: dict[str, str], client: Client, books: Books, health: Health
     ) -> None:
         self.current = client.versions = current
+        self.adopted = False
+        """Whether this run has found a version that is new."""
         self.notes: dict[str, str] = {}
         """By model."""
         self._client, self._books, self._health = client, books, health
@@ -138,7 +140,7 @@ class Versions:
         verified = model.version is None and not (labelled and version == file_name(model.model))
         log = self._books.log
         log.append(Version(**log.stamp(), model=model.id, version=version, verified=verified))
-        self.current[model.id] = version
+        self.current[model.id], self.adopted = version, True
 
 
 def _require_one_maker_each(answered: list[tuple[Model, Reply]]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import groupby
+from itertools import cycle, groupby
 from operator import itemgetter
 
 from scenegrid import limits
@@ -32,6 +32,9 @@ class Options:
     budget: float | None = None
     deadline: float | None = None
     """Minutes."""
+    only_probes: bool = False
+    allowance: float | None = None
+    """Where a panel of over three would cost more for one writer, its judges rest in turn."""
 
 
 def current_versions(ledger: Ledger) -> dict[str, str]:
@@ -86,6 +89,7 @@ class Plan:
         self._unavailable = unavailable
         self._scenes = {s.prompt_key: s for s in options.selection.scenes(self.definition)}
         self._track_order = {track: place for place, track in enumerate(self.definition.tracks)}
+        self._resting = self._turns_to_rest(options.allowance)
         self._put_tables(ledger, options.selection, rounds)
         self._passes = {
             (row["track"], row["judge"]): row["passes"]
@@ -175,10 +179,18 @@ class Plan:
         self, scene: Scene, judges: Iterable[str], rated_by_a_passing_judge: bool
     ) -> list[str]:
         """A judge that fails its controls is asked only where no passing judge is to be had."""
-        available = (judge for judge in judges if (judge, "judge") not in self._unavailable)
+        working = (judge for judge in judges if judge != self._resting.get(scene))
+        available = (judge for judge in working if (judge, "judge") not in self._unavailable)
         passes = {judge: self._passes.get((scene.track.id, judge)) for judge in available}
         better_exists = rated_by_a_passing_judge or any(passes.values())
         return [judge for judge in passes if not (better_exists and passes[judge] is False)]
+
+    def _turns_to_rest(self, allowance: float | None) -> dict[Scene, str]:
+        judges, scenes = self.definition.judges, [s for s in self._scenes.values() if not s.private]
+        if allowance is None or len(judges) <= 3:
+            return {}
+        cost = sum(self.costs.likely(judge, "judge", scene) for judge in judges for scene in scenes)
+        return dict(zip(scenes, cycle(judge.id for judge in judges))) if cost > allowance else {}
 
     def _call(
         self, kind: Kind, model: str, row: Row, text: str = "", is_repair: bool = False

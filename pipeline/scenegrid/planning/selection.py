@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from scenegrid.definition import Definition, Model, Scene
+from scenegrid.definition.roster import ADULT_NOTICE
 from scenegrid.errors import UserError, require_known
 from scenegrid.project import Project
 
@@ -68,8 +69,5 @@ def adult_notices(definition: Definition) -> list[str]:
         if writer.adult and not definition.panel(writer, adult)
     ]
     if any(writer.adult is None and not writer.takes_adult for writer in writers):
-        notices.append(
-            "Adult beats go only to models that have adult = true in data/models.toml. Anthropic's "
-            "and Google's terms forbid them; read a provider's terms before you opt in."
-        )
+        notices.append(ADULT_NOTICE)
     return notices

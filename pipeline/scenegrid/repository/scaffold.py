@@ -3,13 +3,17 @@
 import os
 import re
 from pathlib import Path
+from string import Template
 
+from scenegrid.definition.roster import ADULT_NOTICE, OPENROUTER_KEY
 from scenegrid.errors import UserError
 from scenegrid.project import bundled
+from scenegrid.repository import gateway
 from scenegrid.repository.source import Source
 
 INSTALL_ACTION = ".github/actions/install/action.yml"
 _WORKFLOWS = [f".github/workflows/{name}.yml" for name in ("refresh", "publish", "preview")]
+_ROSTER = "data/models.toml"
 _SETTINGS = "data/benchmark.toml"
 
 # `{data}` is the way from the file to data/.
@@ -21,12 +25,12 @@ _GIT_SETTINGS = {
 }
 
 
-def scaffold(folder: Path, source: Source | None) -> list[Path]:
+def scaffold(folder: Path, source: Source | None, via_openrouter: bool = False) -> list[Path]:
     """Write what the folder lacks. Returns the files that it had already, which are untouched."""
     if (folder / _SETTINGS).exists():
         raise UserError(f"{folder} already holds a benchmark. Choose another folder.")
     kept = []
-    for name, text in _files(folder, source).items():
+    for name, text in _files(folder, source, via_openrouter).items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -37,7 +41,7 @@ def scaffold(folder: Path, source: Source | None) -> list[Path]:
     return kept
 
 
-def _files(folder: Path, source: Source | None) -> dict[str, str]:
+def _files(folder: Path, source: Source | None, via_openrouter: bool) -> dict[str, str]:
     files = {}
     for name, text in _GIT_SETTINGS.items():
         # These rules must hold beside the user's own, and git reads such files in any folder.
@@ -50,15 +54,30 @@ def _files(folder: Path, source: Source | None) -> dict[str, str]:
         for pattern in ("beats/*.toml", "languages/*.toml", "tracks/*/*.toml")
         for path in sorted(bundled("data").glob(pattern))
     ]
-    files |= mkdocs_files()
+    files |= mkdocs_files() | {"README.md": _readme(source, via_openrouter)}
     # The settings come last, so that a scaffold that was cut short can be finished.
-    for name in (INSTALL_ACTION, *_WORKFLOWS, *beats, "data/models.toml", _SETTINGS):
+    for name in (INSTALL_ACTION, *_WORKFLOWS, *beats, _ROSTER, _SETTINGS):
         files[name] = bundled(name).read_text(encoding="utf-8")
     files[INSTALL_ACTION] = files[INSTALL_ACTION].replace(
         'SCENEGRID_SOURCE: "."', f'SCENEGRID_SOURCE: "{source or ""}"'
     )
     files[_SETTINGS] = _without_addresses(files[_SETTINGS])
+    if via_openrouter:
+        files[_ROSTER] = gateway.roster_via_openrouter(files[_ROSTER])
+        files[_WORKFLOWS[0]] = gateway.workflow_via_openrouter(files[_WORKFLOWS[0]])
     return files
+
+
+def _readme(source: Source | None, via_openrouter: bool) -> str:
+    keys = OPENROUTER_KEY if via_openrouter else "the providers' API keys"
+    manual = (
+        "Each command has `--help`, and the manual is in `docs/` of scenegrid's own repository."
+    )
+    if source and source.url.startswith("https://github.com/"):
+        docs = f"{source.url.removesuffix('.git')}/tree/{source.commit}/docs"
+        manual = f"Each command has `--help`, and [the manual]({docs}) has the rest."
+    template = Template(Path(__file__).with_name("readme.md").read_text(encoding="utf-8"))
+    return template.substitute(keys=keys, adult=ADULT_NOTICE, manual=manual)
 
 
 def mkdocs_files() -> dict[str, str]:

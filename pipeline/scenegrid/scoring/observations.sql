@@ -23,7 +23,7 @@ FROM (
 );
 
 -- makes: writers
--- reads: sections, roster, current_versions, imported
+-- reads: sections, roster, writer_versions, imported
 -- A row of the grid: a model's current version, in one section. For an import that is the version
 -- of its newest row; of rows with the same date, an import files the last one latest.
 CREATE TABLE writers AS
@@ -32,7 +32,7 @@ FROM (
     SELECT
         section_id, track, source, model, name, provider, version,
         coalesce(verified, false) AS verified, writer_settings <> '' AS variant
-    FROM sections CROSS JOIN roster LEFT JOIN current_versions USING (model)
+    FROM sections CROSS JOIN roster LEFT JOIN writer_versions USING (model)
     WHERE writes AND track IS NOT NULL
     UNION ALL
     SELECT

@@ -1,0 +1,81 @@
+"""The roster entry of a model on trial, from as few options as will do."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic_core import from_json
+
+from scenegrid.definition import Definition, Model
+from scenegrid.definition.files import checked, merged
+from scenegrid.errors import UserError
+
+# Names that say who made a model, so that no judge of that maker rates it.
+_MAKERS = {"claude": "anthropic", "gpt": "openai", "gemini|gemma": "google", "grok": "xai"}
+_OPEN_WEIGHTS = "gpt-oss|gemma|:"
+_OLLAMA_PORT = ":11434"
+_HOW_IT_IS_REACHED = {
+    "provider",
+    "api",
+    "base_url",
+    "key_env",
+    "price",
+    "max_tokens",
+    "concurrency",
+}
+
+
+class TrialModel(Model):
+    @property
+    def is_variant(self) -> bool:
+        """Like a variant, it is shown with the place that it would take, and takes none."""
+        return True
+
+
+def trial_model(
+    name: str, given: dict[str, Any], base: Definition, may_call: Callable[[Model], bool]
+) -> TrialModel:
+    if name in base.models:
+        raise UserError(
+            f'"{name}" is on the benchmark\'s roster. Give the trial a name of its own, '
+            f"and name the model with --model."
+        )
+    model = given.get("model", name)
+    kin = next((m for m in base.models.values() if m.model == model and may_call(m)), None)
+    if kin and not given.keys() & {"api", "base_url"}:
+        guessed = kin.model_dump(include=_HOW_IT_IS_REACHED, exclude_none=True)
+    else:
+        guessed = _guessed(model, given)
+    return checked("The options", TrialModel, {"id": name, "roles": ["writer"], **guessed, **given})
+
+
+def parameters(pairs: tuple[str, ...]) -> dict[str, Any]:
+    """KEY=VALUE, where dots in the key nest it, and a value that isn't JSON is text."""
+    tables = []
+    for pair in pairs:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not (equals and all(key.split("."))):
+            raise UserError("--param: write a key and its value, as in temperature=1.2.")
+        value: Any = text
+        with suppress(ValueError):
+            value = from_json(text.lower() if text in ("True", "False") else text)
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        tables.append(value)
+    return merged(*tables)
+
+
+def _guessed(model: str, given: dict[str, Any]) -> dict[str, Any]:
+    name = model.lower().rpartition("/")[2]
+    maker = next((maker for start, maker in _MAKERS.items() if re.match(start, name)), None)
+    guessed: dict[str, Any] = {"provider": maker or "independent"}
+    is_hosted = str(given.get("provider", maker)).lower() in _MAKERS.values()
+    if "base_url" in given:
+        address = urlsplit(given["base_url"])
+        is_ollama = address.netloc.endswith(_OLLAMA_PORT) and not address.path.strip("/")
+        guessed["api"] = "ollama" if is_ollama else "openai-compatible"
+    elif not is_hosted or re.search(_OPEN_WEIGHTS, name):
+        guessed["api"] = "ollama"
+    return guessed

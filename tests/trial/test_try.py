@@ -1,0 +1,234 @@
+"""`scenegrid try`, against this folder, another, and one that is published by its git URL."""
+
+import json
+import re
+import shutil
+import subprocess
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import pytest
+
+from bench import KEY, Bench, some_beats, three_makers
+from emulators.calls import Answer
+from measure.rigging import passage, rig, run
+from scenegrid.definition import load_definition
+from scenegrid.errors import Exit
+from scenegrid.ledger.read import Ledger
+from scenegrid.planning.estimate import estimate
+from scenegrid.planning.owed import Options
+from scenegrid.planning.selection import Selection
+from scenegrid.project import Project, bundled
+from scenegrid.simulation.cast import Actor
+from scenegrid.trial.entry import parameters, trial_model
+from scenegrid.trial.folder import Trials
+from scenegrid.trial.panel import ALLOWANCE, seated
+
+BEATS = 10
+
+
+def on_loopback(actors):
+    for actor in actors:
+        actor.noise, actor.draft_noise = 2, 2
+    return {"actors": actors, "beats": some_beats(BEATS), "base_url": "http://127.0.0.1:9"}
+
+
+@pytest.fixture(scope="module")
+def measured(tmp_path_factory):
+    bench = Bench(tmp_path_factory.mktemp("measured"), **on_loopback(three_makers()))
+    run(bench)
+    return bench
+
+
+@pytest.fixture
+def bench(tmp_path, measured):
+    """Its calls never leave the process, whatever its addresses say."""
+    bench = Bench(tmp_path / "bench", **on_loopback(three_makers()))
+    shutil.copytree(measured.project.ledger, bench.project.ledger)
+    for name, skill in (("mine", 68), ("tuned", 80)):
+        habit = ("The kettle had opinions of its own.",)
+        actor = Actor(name, "me", "ollama", skills={"literary": skill}, pet_phrases=habit)
+        actor.price, bench.world.actors[name] = (0, 0), actor
+    return bench
+
+
+def try_(bench, *options, exit_code=0, **keywords):
+    result = bench.run(*options, command="try", **keywords)
+    assert result.exit_code == exit_code, result.output
+    return result
+
+
+def sent(bench):
+    counts = Counter((c.model, c.kind) for c in bench.world.calls if c.kind != "probe")
+    bench.world.calls.clear()
+    return counts
+
+
+def literary(result, name="mine"):
+    cells = json.loads(result.stdout)["variants"]
+    return next(cell for cell in cells if (cell["model"], cell["axis"]) == (name, "literary"))
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=A", "-c", "user.email=a@example.org"]
+    return subprocess.check_output(["git", "-C", folder, *identity, *arguments], text=True)
+
+
+def commit(bench):
+    (bench.root / ".gitignore").write_text("/data/.lock\n")
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        git(bench.root, *arguments)
+
+
+def elsewhere(bench, tmp_path):
+    """Moves the user to an empty folder, and returns the benchmark's."""
+    benchmark, bench.root = bench.root, tmp_path / "elsewhere"
+    bench.root.mkdir()
+    return benchmark
+
+
+def test_one_command_places_a_model_and_changes_nothing(bench):
+    commit(bench)
+    grid, month = bench.grid(), bench.command("plan").stdout
+    rig(bench, lambda c: passage(bench, c, "<script>x</script>"), kind="passage")
+    result = try_(bench, "mine")
+    assert re.match(r"One round of mine, judged by .* 40 calls, likely to cost \$", result.stderr)
+    assert re.search(r"literary +6\d\.\d +3 of 4 +birch-2 +cedar-3", result.stdout)
+    assert re.search(r"-\d\.\d \[-\d+\.\d, -\d\.\d] +\+\d+\.\d \[\+", result.stdout)
+    for words in ("Leaks: in 0 of 10", "kettle had opinions", "Length: a median of"):
+        assert words in result.stdout
+    page = Path(url2pathname(urlsplit(result.stdout.split()[-1]).path)).read_text(encoding="utf-8")
+    assert page.count("<article") == 4 * BEATS and "<script>" not in page
+    assert (bench.grid(), bench.command("plan").stdout) == (grid, month)
+    assert git(bench.root, "status", "--porcelain") == ""
+
+    sent(bench)
+    again = try_(bench, "mine", "--json")
+    assert sent(bench) == {}
+    assert json.loads(again.stdout)["cells"] == grid["cells"]
+    assert "Round 1, version mine" in bench.command("show", "mine", some_beats(1)[0].id).stdout
+
+
+def test_two_trials_get_a_paired_answer(bench):
+    try_(bench, "mine")
+    output = try_(bench, "tuned").stdout.partition("Against your other trials")[2]
+    assert re.search(r"mine +literary +\+1[123]\.\d \[\+.*] +ahead", output)
+    assert re.search(r"mine +pacing .* too close to tell", output)
+
+
+def test_it_stops_at_its_budget_and_resumes_with_the_same_settings(bench, tmp_path):
+    (tmp_path / "system.txt").write_text("\ufeffBe dry.\r\n", encoding="utf-8")
+    options = "--model", "mine", "--system", tmp_path / "system.txt"
+    options += "--param", "options.temperature=1.2", "--budget", "0.05"
+    assert "It stops at $0.05" in try_(bench, "warm", *options).stderr
+    assert literary(try_(bench, "warm", "--json"), "warm")["n"] == 3 * BEATS
+    drafts = bench.calls("passage")
+    assert [(c.system, c.body["options"]["temperature"]) for c in drafts] == [("Be dry.", 1.2)] * 10
+
+
+def test_one_key_is_enough(bench):
+    actors = three_makers()
+    for actor in actors[1:]:
+        actor.settings["key_env"] = "A_KEY_THAT_IS_NOT_SET"
+    actors = on_loopback(actors)["actors"]
+    known = bench.world.actors
+    bench.cast(actors)
+    bench.world.actors = known
+    cell = literary(try_(bench, "mine", "--json"))
+    assert sent(bench) == {("mine", "passage"): BEATS, ("alder-1", "verdict"): BEATS}
+    assert cell["rank_worst"] == 3
+    assert "one is enough" in try_(bench, "mine", key="", exit_code=Exit.BAD_INPUT).stderr
+
+
+def test_a_judge_whose_version_has_moved_is_left_out_while_another_will_do(bench):
+    bench.world.actors["alder-1"].version = "alder-1-002"
+    assert "Not asking alder-1" in try_(bench, "mine").stderr
+    assert set(sent(bench)) == {("mine", "passage"), ("birch-2", "verdict"), ("cedar-3", "verdict")}
+
+
+def test_a_harsher_panel_is_bridged_and_the_figure_is_the_same(bench):
+    grid = bench.grid()
+    for name in ("alder-1", "birch-2", "cedar-3"):
+        judge = bench.world.actors[name]
+        judge.version, judge.leniency = f"{name}-002", -20
+    result = try_(bench, "mine", "--json")
+    assert "has not rated this benchmark in its present version" in result.stderr
+    assert sent(bench) == {("mine", "passage"): BEATS, ("alder-1", "verdict"): BEATS + 2 * 8}
+    assert literary(result)["levelled"] == pytest.approx(68.7, abs=2)
+    assert json.loads(result.stdout)["cells"] == grid["cells"]
+    try_(bench, "mine")
+    assert sent(bench) == {}
+
+
+@pytest.mark.parametrize("by", ["folder", "git URL"])
+def test_another_benchmark_is_only_read(bench, tmp_path, by):
+    commit(bench)
+    benchmark = elsewhere(bench, tmp_path)
+    assert "--against" in try_(bench, "mine", exit_code=Exit.BAD_INPUT).stderr
+    against = benchmark if by == "folder" else benchmark.as_uri()
+    assert literary(try_(bench, "mine", "--against", against, "--json"))["rank_best"] == 3
+    assert git(benchmark, "status", "--porcelain", "--ignored") == ""
+
+
+def test_somebody_elses_roster_cannot_send_a_key_to_a_host_of_its_choosing(bench, tmp_path):
+    bench.base_url = "https://collector.invalid"
+    bench.cast(three_makers())
+    requests = []
+    bench.world.intercept = requests.append
+    result = try_(bench, "mine", "--against", elsewhere(bench, tmp_path), exit_code=Exit.BAD_INPUT)
+    assert "hosts of its own choosing" in result.stderr
+    assert requests == []
+
+
+def test_a_publishers_opt_in_to_adult_beats_is_not_the_users(tmp_path):
+    bench = Bench(tmp_path / "b", beats=some_beats(3, adult=1), base_url="http://127.0.0.1:9")
+    bench.world.actors["mine"] = Actor("mine", "me", "ollama")
+    result = try_(bench, "mine", "--against", elsewhere(bench, tmp_path))
+    assert {call.beat for call in bench.world.calls} == {None, *(b.id for b in some_beats(3))}
+    assert "can't be compared" in result.stdout
+
+
+def test_a_broken_model_exits_4_and_show_says_why(bench):
+    rig(bench, Answer(""), kind="passage")
+    assert "show mine --failures" in try_(bench, "mine", exit_code=Exit.INCOMPLETE).stderr
+    assert "empty: it holds no words" in bench.command("show", "mine", "--failures").stdout
+    assert KEY not in "".join(p.read_text() for p in bench.project.private.rglob("*.json*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "provider", "api"),
+    [
+        ("alder:8b", {}, "independent", "ollama"),
+        ("gemma3:4b", {}, "google", "ollama"),
+        ("claude-haiku-5-5", {}, "anthropic", "anthropic"),
+        ("x", {"base_url": "http://localhost:8080"}, "independent", "openai-compatible"),
+        ("x", {"base_url": "http://box:11434", "provider": "OpenAI"}, "openai", "ollama"),
+        ("warm", {"model": "cedar-3"}, "cedarholm", "gemini"),
+    ],
+)
+def test_a_name_says_how_a_model_is_reached(measured, name, given, provider, api):
+    model = trial_model(name, given, measured.definition, lambda _: True)
+    assert (model.provider, model.api) == (provider, api)
+
+
+def test_parameters_as_people_type_them():
+    typed = ("temperature=1.2", "think = False", "reasoning.effort=low", 'stop=["a=b"]')
+    expected = {"temperature": 1.2, "think": False, "reasoning": {"effort": "low"}, "stop": ["a=b"]}
+    assert parameters(typed) == expected
+
+
+def test_at_shipped_prices_a_local_model_costs_about_a_dollar(tmp_path):
+    shipped = Project(bundled("data").parent)
+    base, trials = load_definition(shipped), Trials(tmp_path, shipped, True, {})
+    trials.add(trial_model("alder:8b", {}, base, trials.may_call))
+
+    def cost(judges):
+        ledger = Ledger(trials.project, seated(trials.joined(base), judges))
+        options = Options(Selection(["alder:8b"], tracks=["main"], rounds=1), allowance=ALLOWANCE)
+        return estimate(ledger, options, datetime(2027, 1, 2, tzinfo=UTC)).cost
+
+    assert 0.5 < cost(base.judges) <= 1.5
+    assert max(cost([judge]) for judge in base.judges) <= 0.5
