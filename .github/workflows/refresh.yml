@@ -66,13 +66,12 @@ jobs:
         run: |
           options=(--deadline 300)
           if [ -n "$MODEL" ]; then options+=("--model=$MODEL" --rounds 1); else options+=(--grow); fi
-          if [ "${DIRECT,,}" != true ]; then options+=(--batch); fi
+          if [ "$DIRECT" != true ]; then options+=(--batch); fi
           if [ -n "$BUDGET" ]; then options+=("--budget=$BUDGET"); fi
           # Only our own lines go to the log as they come. The rest may quote a model or a server.
-          touch "$RUNNER_TEMP/messages"
-          tail --pid=$$ -s 0.2 -f "$RUNNER_TEMP/messages" | grep --line-buffered -E '^(Progress|Warning): ' &
+          log() { tee -i "$RUNNER_TEMP/messages" | grep -a --line-buffered -E '^(Progress|Warning): '; }
           # With exec, a cancel reaches scenegrid, which then stops cleanly.
-          exec scenegrid run "${options[@]}" > "$RUNNER_TEMP/results" 2>> "$RUNNER_TEMP/messages"
+          exec scenegrid run "${options[@]}" 2> >(log) > "$RUNNER_TEMP/results"
       - name: Gather the new ledger files
         if: always() && steps.measure.outcome != 'skipped'
         run: scenegrid ci pack "$RUNNER_TEMP/ledger"

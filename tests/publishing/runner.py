@@ -31,7 +31,11 @@ def evaluate(expression, context):
 
 
 def expand(value, context):
-    return re.sub(r"\$\{\{(.*?)\}\}", lambda match: str(evaluate(match[1], context)), str(value))
+    def text(match):
+        result = evaluate(match[1], context)
+        return str(result).lower() if isinstance(result, bool) else str(result)
+
+    return re.sub(r"\$\{\{(.*?)\}\}", text, str(value))
 
 
 @dataclass
