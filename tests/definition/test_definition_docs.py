@@ -8,6 +8,7 @@ from bench import CHECKOUT
 from scenegrid import limits
 from scenegrid.definition import Axis, Beat, Benchmark, Model
 from scenegrid.definition.benchmark import Labels, Masking, Prompts
+from scenegrid.definition.tracks import TrackFile
 
 
 def page(name):
@@ -18,9 +19,11 @@ def examples(name):
     return "\n".join(re.findall(r"(?s)```toml\n(.*?)```", page(name)))
 
 
-@pytest.mark.parametrize("shape", [Benchmark, Prompts, Labels, Masking, Axis, Model, Beat])
+@pytest.mark.parametrize(
+    "shape", [Benchmark, Prompts, Labels, Masking, Axis, Model, Beat, TrackFile]
+)
 def test_every_field_is_described(shape):
-    text = page("beats.md" if shape is Beat else "configuration.md")
+    text = page("beats.md" if shape in (Beat, TrackFile) else "configuration.md")
     for name, field in shape.model_fields.items():
         assert re.search(rf"[`.\[]{field.alias or name}[`.\]]", text), name
 
