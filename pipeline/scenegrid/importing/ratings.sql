@@ -102,9 +102,9 @@ FROM given SEMI JOIN taken USING (name) WHERE wording IS NOT NULL;
 -- reads: rows, wordings, ratings, records, scenes, axes
 CREATE TABLE texts AS
 WITH adult_beats AS (
-    SELECT beat FROM rows WHERE adult
-    UNION SELECT beat FROM scenes WHERE adult
-    UNION SELECT beat FROM records
+    SELECT lower(beat) FROM rows WHERE adult
+    UNION SELECT lower(beat) FROM scenes WHERE adult
+    UNION SELECT lower(beat) FROM records
     WHERE source = getvariable('source')
         AND list_has_any(map_keys(scores), (SELECT list(axis) FROM axes WHERE adult_axis))
 ), unmapped_beats AS (
@@ -118,7 +118,7 @@ SELECT
     key AS name, keeper, min(words) AS words, min(line) AS text_line,
     -- By text, not by passage: the same prose may be filed under two names.
     CASE
-        WHEN value IN (SELECT wording FROM rows WHERE adult OR beat IN (FROM adult_beats))
+        WHEN value IN (SELECT wording FROM rows WHERE adult OR lower(beat) IN (FROM adult_beats))
             THEN 'adult'
         WHEN value IN (SELECT wording FROM rows SEMI JOIN unmapped_beats USING (beat))
             AND NOT getvariable('keep_text') THEN 'unsure'
