@@ -97,7 +97,7 @@ class Script(httpx.AsyncBaseTransport):
     def __init__(self, *steps):
         self.steps = list(steps)
         self.requests, self.times = [], []
-        self.losses = 0
+        self.losses = self.delay = 0
 
     async def handle_async_request(self, request):
         if request.url.path.endswith("/api/tags"):
@@ -105,7 +105,7 @@ class Script(httpx.AsyncBaseTransport):
         self.requests.append(request)
         self.times.append(asyncio.get_running_loop().time())
         step = self.steps.pop(0) if len(self.steps) > 1 else self.steps[0]
-        await asyncio.sleep(0)
+        await asyncio.sleep(self.delay)
         if isinstance(step, Exception):
             raise step
         return _response(*step)

@@ -239,12 +239,15 @@ def test_absurd_usage_is_unknown_and_the_text_is_kept(wrong):
         ({"cost": 0.02}, 0.02),
         ({"cost_in_usd_ticks": 2 * 10**8}, 0.02),
         ({"cost": 0.001, "is_byok": True}, None),
+        ({"cost": 0}, None),
+        ({"cost_in_usd_ticks": 0}, None),
     ],
 )
-def test_a_stated_bill_is_believed_unless_it_is_only_a_fee(stated, billed):
+def test_a_stated_bill_is_believed_unless_it_is_only_a_fee_or_nothing(stated, billed):
     body = reply_body(CHAT)
     body["usage"] |= stated
-    assert read(CHAT, body).billed == billed
+    reply = read(CHAT, body)
+    assert (reply.billed, reply.usage.output) == (billed, 50)
 
 
 @pytest.mark.parametrize(

@@ -170,6 +170,21 @@ def test_a_batch_is_given_up_only_when_the_provider_says_that_it_is_gone(api):
     assert provider.ask(batches.collect, "batch_9").scope is Scope.TRANSIENT
 
 
+@pytest.mark.parametrize(
+    ("api", "missing"),
+    [
+        *((api, "batch_000001") for api in ("anthropic", "openai", "gemini")),
+        ("anthropic", "/results"),
+        ("openai", "/content"),
+    ],
+)
+def test_what_is_missing_for_a_moment_is_not_given_up(api, missing):
+    provider, faults = Provider(api), [Response(404, body=error_body())]
+    remote = provider.submit()
+    provider.world.intercept = lambda sent: sent.url.endswith(missing) and faults and faults.pop()
+    assert (set(provider.ask(batches.collect, remote)), faults) == ({"a", "b"}, [])
+
+
 @each_api
 @pytest.mark.parametrize("status", [429, 503, 529])
 def test_creating_and_polling_outlast_a_busy_provider(api, status):

@@ -253,6 +253,21 @@ def test_an_attempt_that_may_be_billed_is_reported_and_repeated_only_if_allowed(
 
 
 @pytest.mark.parametrize(
+    ("step", "seconds", "losses"),
+    [
+        *(((status, PAGE), 60, 1) for status in (408, 504, 524)),
+        (httpx.ReadError(""), 60, 1),
+        ((504, PAGE), 2, 0),
+        ((500, PAGE), 60, 0),
+    ],
+)
+def test_a_gateway_that_gives_up_on_a_model_at_work_may_have_been_billed(step, seconds, losses):
+    script = Script(step, (200, reply_body(CHAT)))
+    script.delay = seconds
+    assert (script.send(model_for(CHAT)).text, script.losses) == (PROSE, losses)
+
+
+@pytest.mark.parametrize(
     ("status", "headers", "tries"),
     [
         (400, {"x-should-retry": "true"}, TRIES),

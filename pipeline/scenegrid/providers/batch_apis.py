@@ -151,12 +151,16 @@ class OpenAIBatches(BatchApi):
         error = first_at(batch, "errors", "data")
         found: list[Result] = [(WHOLE_BATCH, 200, {"error": error})] if error else []
         paid_for = count_at(batch, "request_counts", "completed") or 0
-        for file, expected in (("output_file_id", paid_for), ("error_file_id", 0)):
-            if at(batch, file):
-                with suppress(Gone):
-                    lines = await self._lines(f"/files/{_id_at(batch, file)}/content", expected)
-                    found += map(self._result, lines)
+        found += await self._file(batch, "output_file_id", paid_for)
+        with suppress(Gone):
+            found += await self._file(batch, "error_file_id", 0)
         return found
+
+    async def _file(self, batch: object, key: str, expected: int) -> list[Result]:
+        if not at(batch, key):
+            return []
+        lines = await self._lines(f"/files/{_id_at(batch, key)}/content", expected)
+        return list(map(self._result, lines))
 
     def _result(self, line: object) -> Result:
         body = at(line, "response", "body") or {"error": at(line, "error")}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -34,6 +35,7 @@ _APIS: Mapping[Api, Callable[..., BatchApi]] = {
 _CLOCK_SKEW = timedelta(minutes=15)
 _SETTLING_SECONDS = 3
 """Time for a batch that was only just created to appear in the provider's list."""
+_SECOND_LOOK_SECONDS = 30
 _MOST_PAGES = 200
 
 
@@ -99,10 +101,15 @@ async def collect(
     Where the batch failed as a whole, the reason is under WHOLE_BATCH.
     """
     account = client.account(model)
+    ask = partial(account.persist, partial(_api(client, model).results, remote))
     try:
-        results = await account.persist(partial(_api(client, model).results, remote))
+        results = await ask()
     except Gone:
-        return {}
+        # What is given up is paid for again, and a new batch or file may be missing for a moment.
+        await asyncio.sleep(_SECOND_LOOK_SECONDS)
+        results = []
+        with suppress(Gone):
+            results = await ask()
     if results is None:
         return None
     replies: dict[str, Reply] = {}

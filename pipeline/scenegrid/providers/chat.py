@@ -57,8 +57,9 @@ def usage_and_bill(counts: object, sent: str, written: str) -> tuple[Usage | Non
     # With the customer's own upstream key, OpenRouter's figure is only its fee.
     if amount is None and not at(counts, "is_byok"):
         amount, per_dollar = at(counts, "cost"), 1
-    if usage is None or amount is None or isinstance(amount, dict):
+    # A server that knows no price may say 0, which would lift the budget from a paid model.
+    if usage is None or amount in (None, 0) or isinstance(amount, dict):
         return usage, None
-    if isinstance(amount, int | float) and 0 <= amount <= _MOST_DOLLARS * per_dollar:
+    if isinstance(amount, int | float) and 0 < amount <= _MOST_DOLLARS * per_dollar:
         return usage, amount / per_dollar
     return None, None

@@ -26,6 +26,8 @@ Transport = httpx.AsyncBaseTransport
 _CONNECT_SECONDS = 20
 _AT_WORK_SECONDS = 10
 """A connection that drops sooner was turned away; one that drops later had a model at work."""
+_GAVE_UP_WAITING = (408, 504, 524)
+"""A gateway's statuses. The model behind it may go on writing, and be paid for."""
 
 _url = lru_cache(maxsize=256)(httpx.URL)
 
@@ -190,6 +192,9 @@ async def _exchange(
         async with asyncio.timeout(seconds):
             response = await connection.send(request, stream=True)
             async with aclosing(response):
+                waited = clock() - started
+                if response.status_code in _GAVE_UP_WAITING and waited > _AT_WORK_SECONDS:
+                    raise Lost(f"it timed out after {waited:.0f} s (HTTP {response.status_code})")
                 body = await _body(response, limit)
             return HttpResponse(response.status_code, body, response.headers)
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:

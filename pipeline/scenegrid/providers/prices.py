@@ -28,7 +28,8 @@ def has_outgrown_its_price(model: Model, version: str) -> bool:
 
 def caches(model: Model) -> bool:
     """Whether a judge's instructions are long enough to be read from its provider's cache."""
-    return model.provider in ("anthropic", "openai", "xai")
+    # Anthropic caches only when it is asked to, as its own adapter does.
+    return model.api == "anthropic" or model.provider in ("openai", "xai")
 
 
 def hidden_prompt(model: Model) -> int:
