@@ -57,7 +57,7 @@ def test_a_broken_model_is_stopped_after_a_handful(twenty, options, kind, reply,
 def test_however_many_runs_find_it_broken_nothing_is_given_up(bench, bench_cells):
     rig(bench, Answer("?"), kind="verdict", model="birch-2")
     for _ in range(4):
-        run(bench, exit_code=Exit.INCOMPLETE)
+        assert "given up" not in run(bench, exit_code=Exit.INCOMPLETE).stdout
     bench.world.interfere = None
     run(bench)
     assert bench.cells() == bench_cells

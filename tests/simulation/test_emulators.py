@@ -155,7 +155,6 @@ def test_a_variant_reaches_its_model_and_a_judge_needs_no_schema(api):
     variant = Actor("warm", "maker", api, model="a", settings={"params": params})
     judge = Actor("nickname", "other", api, model="j")
     world = World(DEFINITION, [variant, actor, judge])
-    world.interfere = lambda call: call.body.update(params)
     passage = send(world, variant, replace(BRIEF, system="Be dry.")).text
     reply = send(world, judge, Request(SCENE.judge_system, SCENE.judge_prompt(passage), 4000))
     assert read_verdict(reply.text, SCENE.rated_axes)["scores"]["literary"] == 70 - 10 + 3

@@ -13,7 +13,7 @@ from urllib.request import url2pathname
 import pytest
 
 from bench import KEY, Bench, some_beats, three_makers
-from emulators.calls import Answer
+from emulators.calls import Answer, Mishap
 from measure.rigging import passage, rig, run
 from scenegrid.definition import load_definition
 from scenegrid.errors import Exit
@@ -196,6 +196,12 @@ def test_a_broken_model_exits_4_and_show_says_why(bench):
     assert "show mine --failures" in try_(bench, "mine", exit_code=Exit.INCOMPLETE).stderr
     assert "empty: it holds no words" in bench.command("show", "mine", "--failures").stdout
     assert KEY not in "".join(p.read_text() for p in bench.project.private.rglob("*.json*"))
+
+
+def test_a_server_that_is_down_stops_the_trial_at_its_probe(bench):
+    asked = rig(bench, Mishap.RESET, model="mine")
+    assert "Error: mine: the connection" in try_(bench, "mine", exit_code=Exit.INCOMPLETE).stderr
+    assert {call.kind for call in asked} == {"probe"}
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,8 @@ class Health:
         self.conduct: defaultdict[tuple[str, Role], Conduct] = defaultdict(Conduct)
         self.setbacks: dict[str, str] = {}
         """By model, what went wrong without stopping it."""
+        self.excused: set[str] = set()
+        """The calls of a broken model, which use up no tries."""
         self._cast, self._client, self._log = cast, client, log
         self._failed: dict[Subject, Failure] = {}
         self._failures: Counter[Subject] = Counter()
@@ -132,6 +134,7 @@ class Health:
                 self._log.append(
                     Breakdown(**self._log.stamp(), model=key[0], role=key[1], calls=calls)
                 )
+                self.excused.update(calls)
                 conduct.streak.clear()
 
     def start_afresh(self, model: Model) -> None:

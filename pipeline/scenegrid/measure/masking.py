@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from scenegrid.definition import Definition
 from scenegrid.definition.benchmark import Masking
@@ -29,8 +30,10 @@ class Masks:
         self._english = definition.benchmark.masking
         self._tracks = definition.tracks
         self._patterns: dict[str, re.Pattern[str]] = {}
+        # Each of a passage's judges gets the same copy.
+        self.mask = lru_cache(256)(self._mask)
 
-    def mask(self, track: str, passage: str) -> str:
+    def _mask(self, track: str, passage: str) -> str:
         masking = self._tracks[track].masking
         if track not in self._patterns:
             self._patterns[track] = _telltales(self._ids, masking, self._english)

@@ -90,6 +90,7 @@ class Runner:
         self._ledger: Ledger | None = ledger
         self._ending: Ending = "finished"
         self._notes: list[str] = []
+        self._last_tries: list[Filed] = []
         self._done = self._expected = 0
         self._replan = False
         """Whether a fresh plan would find work that the one in hand doesn't know of."""
@@ -149,6 +150,9 @@ class Runner:
                 self._ledger = None
         await self._versions.probe_all(self._cast)
         if self._options.only_probes:
+            for model in self._options.selection.writers(self._event.definition):
+                if failure := self._versions.unreached.get(model.id):
+                    self._health.halt(model, str(failure))
             return
         if self._versions.adopted:
             self._ledger = None
@@ -352,7 +356,7 @@ class Runner:
                 self._queue.add(next_call)
                 self._expected += next_call.tries > 0
             if call.tries + 1 >= limits.TRIES and record.problem and not following:
-                self._books.outcomes[model.id, call.kind, "given up"] += 1
+                self._last_tries.append(record)
             if len(conduct.streak) > 1:
                 self._queue.put_off_beat(call)
         current = self._versions.current.get(model.id)
@@ -392,6 +396,8 @@ class Runner:
         problems, books = self._health.problems(), self._books
         if books.came_to_nothing() and not problems:
             problems = ["None of the replies could be used."]
+        given_up = (bad for bad in self._last_tries if bad.call not in self._health.excused)
+        books.outcomes.update((bad.model, bad.kind, "given up") for bad in given_up)
         stopped = {model for model, _ in self._health.out}
         versions = [note for model, note in self._versions.notes.items() if model not in stopped]
         newest = max(self._rounds.values())

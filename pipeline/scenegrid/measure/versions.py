@@ -11,7 +11,7 @@ from scenegrid.measure.books import Books
 from scenegrid.measure.health import Health
 from scenegrid.providers import prices
 from scenegrid.providers.client import Client
-from scenegrid.providers.exchange import Failure, Lost, Reply, Request
+from scenegrid.providers.exchange import Failure, Lost, Reply, Request, Scope
 
 _AGREEING_PROBES = 3
 _SYSTEM, _PROMPT, _CAP = "Answer in one word.", "Say OK.", 16
@@ -28,6 +28,8 @@ class Versions:
         """Whether this run has found a version that is new."""
         self.notes: dict[str, str] = {}
         """By model."""
+        self.unreached: dict[str, Failure] = {}
+        """Those whose server was down or busy throughout a probe."""
         self._client, self._books, self._health = client, books, health
 
     def of(self, model: Model, reported: str | None) -> str:
@@ -99,6 +101,8 @@ class Versions:
             self._health.failed(model, reply)
             if isinstance(reply.__cause__ or reply, Lost):
                 self._health.halt(model, f"it does not answer even a probe: {reply}")
+            if reply.scope is Scope.TRANSIENT:
+                self.unreached[model.id] = reply
             self.notes[model.id] = f"{model.id}: its probe failed. {reply}"
             return None
         now = books.log.now()

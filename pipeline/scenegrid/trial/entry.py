@@ -78,4 +78,7 @@ def _guessed(model: str, given: dict[str, Any]) -> dict[str, Any]:
         guessed["api"] = "ollama" if is_ollama else "openai-compatible"
     elif not is_hosted or re.search(_OPEN_WEIGHTS, name):
         guessed["api"] = "ollama"
+    if given.get("api", guessed.get("api")) == "ollama":
+        # It answers one call at a time, and a slow model's queue would outlast the timeout.
+        guessed["concurrency"] = 2
     return guessed
