@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 
 import pytest
 
-from bench import KEY, Bench, some_beats, three_makers
+from bench import KEY, Bench, scenegrid, some_beats, three_makers
 from emulators.calls import Answer, Mishap
 from measure.rigging import passage, rig, run
 from scenegrid.definition import load_definition
@@ -196,6 +196,11 @@ def test_a_broken_model_exits_4_and_show_says_why(bench):
     assert "show mine --failures" in try_(bench, "mine", exit_code=Exit.INCOMPLETE).stderr
     assert "empty: it holds no words" in bench.command("show", "mine", "--failures").stdout
     assert KEY not in "".join(p.read_text() for p in bench.project.private.rglob("*.json*"))
+
+
+def test_the_demos_judges_are_not_called(demo_project, tmp_path):
+    result = scenegrid("-C", tmp_path, "try", "mine", "--against", demo_project.root)
+    assert result.exit_code == Exit.BAD_INPUT and "judges are invented" in result.stderr
 
 
 def test_a_server_that_is_down_stops_the_trial_at_its_probe(bench):

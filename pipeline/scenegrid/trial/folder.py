@@ -40,9 +40,8 @@ class Trials:
             raise UserError(f"{local} holds no benchmark. Name one with --against DIR or GIT-URL.")
         is_own = not is_url and local.resolve() == project.root.resolve()
         keep_out_of_git(home := _home(project))
-        folder = home / (
-            "here" if is_own else key_of(benchmark if is_url else str(local.resolve()))
-        )
+        address = re.sub(r"^git\+|(\.git)?/*$", "", benchmark or "") if is_url else local.resolve()
+        folder = home / ("here" if is_own else key_of(str(address)))
         (folder / "data").mkdir(parents=True, exist_ok=True)
         if benchmark and is_url:
             local = _fetched(benchmark, folder)

@@ -33,6 +33,8 @@ def reachable_judges(
     trials: Trials, definition: Definition, model: Model, environ: Mapping[str, str]
 ) -> list[Model]:
     """Raises UserError if there is none."""
+    if definition.benchmark.simulated and not any(j.on_loopback for j in definition.judges):
+        raise UserError("This benchmark's judges are invented. Name a real one with --against.")
     judges = [judge for judge in definition.judges_of(model) if trials.may_call(judge)]
     if keyed := [j for j in judges if not j.key_env or environ.get(j.key_env, "").strip()]:
         return keyed
