@@ -33,6 +33,15 @@ def test_every_limit_is_stated():
         assert f"| {getattr(limits, name):,} " in page("configuration.md"), name
 
 
+@pytest.mark.parametrize(
+    ("guide", "models"),
+    [("hosting.md", ["alder:8b", "birch-large"]), ("trying.md", ["alder-warm"])],
+)
+def test_a_guides_roster_loads(files, guide, models):
+    files.write("models.toml", examples(guide))
+    assert list(files.load().models) == models
+
+
 def test_the_examples_load(files):
     files.write("models.toml", examples("configuration.md"))
     files.write("beats/a.toml", examples("beats.md"))
