@@ -3,16 +3,18 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 import yaml
 
-from bench import CHECKOUT, require, scenegrid
+from bench import CHECKOUT, KEY, require, scenegrid
 from publishing.forge import git
 from scenegrid.definition import load_definition
 from scenegrid.project import Project
 from scenegrid.repository import source
 from scenegrid.repository.scaffold import INSTALL_ACTION
+from scenegrid.simulation.cast import Actor
 
 COMMIT = "0123456789abcdef" * 2 + "01234567"
 PINNED = f"git+https://example.org/scenegrid.git@{COMMIT}"
@@ -138,7 +140,8 @@ def test_a_new_benchmark_explains_itself(tmp_path):
 
 
 def test_one_key_is_enough_through_a_gateway(tmp_path):
-    assert "not been tried live" in scenegrid("init", tmp_path, "--via", "openrouter").stdout
+    said = scenegrid("init", tmp_path, "--via", "openrouter").stdout
+    assert "not been tried live" in said and "full price" in said
     models, shipped = (load_definition(Project(root)).models for root in (tmp_path, CHECKOUT))
     assert [(m.id, m.provider) for m in models.values()] == [
         (m.id, m.provider) for m in shipped.values()
@@ -147,6 +150,32 @@ def test_one_key_is_enough_through_a_gateway(tmp_path):
         ("OPENROUTER_API_KEY", True, False)
     }
     assert models["claude-sonnet-5-6"].model == "anthropic/claude-sonnet-5.6"
-    workflow = (tmp_path / ".github/workflows/refresh.yml").read_text()
-    assert set(re.findall(r"\w+_API_KEY", workflow)) == {"OPENROUTER_API_KEY"}
-    assert "likely to cost $" in scenegrid("-C", tmp_path, "plan").stdout
+    for name in (".github/workflows/refresh.yml", "README.md"):
+        keys = re.findall(r"\w+_API_KEY", (tmp_path / name).read_text(encoding="utf-8"))
+        assert set(keys) == {"OPENROUTER_API_KEY"}
+
+
+def test_a_run_through_the_gateway_pays_what_its_replies_state(bench, monkeypatch):
+    scenegrid("init", bench.root.parent / "new", "--via", "openrouter")
+    shutil.copy(bench.root.parent / "new/data/models.toml", bench.project.data)
+    models = bench.definition.models.values()
+    bench.world.actors = {m.model: Actor(m.model, m.provider, version=m.model) for m in models}
+    keys = set()
+
+    def with_its_bill(request):
+        keys.add((urlsplit(request.url).netloc, request.headers["authorization"]))
+        response = bench.world.route(request)
+        if request.method == "POST":
+            response.body["usage"]["cost"] = 0.001
+        return response
+
+    bench.world.intercept = with_its_bill
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    result = bench.run("--grow", "--batch", "--rounds", 1)
+    assert result.exit_code == 0, result.output
+    assert keys == {("openrouter.ai", f"Bearer {KEY}")}
+    makers = {passage["passage"]: passage["provider"] for passage in bench.records("passage")}
+    verdicts = bench.records("verdict")
+    assert (len(makers), len(verdicts)) == (3 * len(models), 9 * len(models))
+    assert all(verdict["provider"] != makers[verdict["passage"]] for verdict in verdicts)
+    assert {record["cost"] for record in bench.records() if "cost" in record} == {0.001}

@@ -26,7 +26,7 @@ def command(project: Project, folder: Path, pinned: str | None, via: str | None)
     there is changed.
     """
     from scenegrid.definition.roster import ADULT_NOTICE
-    from scenegrid.repository.gateway import UNTRIED
+    from scenegrid.repository.gateway import NO_BATCHES, UNTRIED
     from scenegrid.repository.scaffold import INSTALL_ACTION, scaffold
     from scenegrid.repository.source import FORM, installed_source, parse_source
 
@@ -39,7 +39,7 @@ def command(project: Project, folder: Path, pinned: str | None, via: str | None)
     kept = scaffold(folder, source, via_openrouter=bool(via))
     click.echo(f"Started a benchmark in {folder}. Its roster is data/models.toml.")
     click.echo("In that folder, `scenegrid plan` shows what a first run would cost.")
-    click.echo(f"{ADULT_NOTICE}\n{UNTRIED}" if via else ADULT_NOTICE)
+    click.echo(f"{ADULT_NOTICE}\n{UNTRIED}\n{NO_BATCHES}" if via else ADULT_NOTICE)
     for path in kept:
         click.echo(f"Kept your own {path}.", err=True)
     action = folder / INSTALL_ACTION

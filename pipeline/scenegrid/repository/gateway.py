@@ -6,6 +6,7 @@ import tomllib
 from scenegrid.definition.roster import OPENROUTER, OPENROUTER_KEY
 
 UNTRIED = "OpenRouter has not been tried live. Check each `model` against its list of models."
+NO_BATCHES = "Calls through it are never batched, so they cost the full price, --batch or not."
 _AUTHORS = {"xai": "x-ai"}
 
 

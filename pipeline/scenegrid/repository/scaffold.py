@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from string import Template
 
-from scenegrid.definition.roster import ADULT_NOTICE, OPENROUTER_KEY
+from scenegrid.definition.roster import ADULT_NOTICE
 from scenegrid.errors import UserError
 from scenegrid.project import bundled
 from scenegrid.repository import gateway
@@ -54,22 +54,21 @@ def _files(folder: Path, source: Source | None, via_openrouter: bool) -> dict[st
         for pattern in ("beats/*.toml", "languages/*.toml", "tracks/*/*.toml")
         for path in sorted(bundled("data").glob(pattern))
     ]
-    files |= mkdocs_files() | {"README.md": _readme(source, via_openrouter)}
-    # The settings come last, so that a scaffold that was cut short can be finished.
-    for name in (INSTALL_ACTION, *_WORKFLOWS, *beats, _ROSTER, _SETTINGS):
+    for name in (INSTALL_ACTION, *_WORKFLOWS, *beats, _ROSTER):
         files[name] = bundled(name).read_text(encoding="utf-8")
     files[INSTALL_ACTION] = files[INSTALL_ACTION].replace(
         'SCENEGRID_SOURCE: "."', f'SCENEGRID_SOURCE: "{source or ""}"'
     )
-    files[_SETTINGS] = _without_addresses(files[_SETTINGS])
     if via_openrouter:
         files[_ROSTER] = gateway.roster_via_openrouter(files[_ROSTER])
         files[_WORKFLOWS[0]] = gateway.workflow_via_openrouter(files[_WORKFLOWS[0]])
-    return files
+    files |= mkdocs_files() | {"README.md": _readme(source, files[_WORKFLOWS[0]])}
+    # The settings come last, so that a scaffold that was cut short can be finished.
+    return files | {_SETTINGS: _without_addresses(bundled(_SETTINGS).read_text(encoding="utf-8"))}
 
 
-def _readme(source: Source | None, via_openrouter: bool) -> str:
-    keys = OPENROUTER_KEY if via_openrouter else "the providers' API keys"
+def _readme(source: Source | None, refresh: str) -> str:
+    keys = ", ".join(f"`{key}`" for key in re.findall(r"secrets\.(\w+)", refresh))
     manual = (
         "Each command has `--help`, and the manual is in `docs/` of scenegrid's own repository."
     )
