@@ -8,8 +8,7 @@ from scenegrid.ledger.records import Reading
 from scenegrid.project import Project
 from scenegrid.scoring.assemble import take_snapshot
 from scenegrid.scoring.steps import scored_ledger
-from scenegrid.simulation import demo_cast as cast
-from scenegrid.simulation.demo import keep, simulate
+from scenegrid.simulation.demo import CAST, keep, simulate
 
 # The careless judge fails its controls, and so doesn't count.
 PANEL_LENIENCY = (-12 + 2 + 4) / 3
@@ -26,14 +25,14 @@ def test_the_demo_shows_what_it_sets_out_to(snapshot):
     judges = {judge.judge: judge for judge in grid.audits[0].judges}
     assert grid.simulated
     assert len({change.time.date() for change in snapshot.changes}) == 4
-    harshness = cast.HARSH_JUDGE.leniency - PANEL_LENIENCY
-    assert judges[cast.HARSH_JUDGE.id].leniency == approx(harshness, abs=0.7)
-    assert [name for name, judge in judges.items() if judge.flags] == [cast.CARELESS_JUDGE.id]
-    assert cells[cast.DECLINING_WRITER.id, "eroticism"].score < 35
-    assert cells[cast.DECLINING_WRITER.id, "literary"].rank_worst == 1
-    assert cells[cast.NEWCOMER.id, "literary"].provisional
+    harshness = CAST["harsh_judge"].leniency - PANEL_LENIENCY
+    assert judges[CAST["harsh_judge"].id].leniency == approx(harshness, abs=0.7)
+    assert [name for name, judge in judges.items() if judge.flags] == [CAST["careless_judge"].id]
+    assert cells[CAST["declining_writer"].id, "eroticism"].score < 35
+    assert cells[CAST["declining_writer"].id, "literary"].rank_worst == 1
+    assert cells[CAST["newcomer"].id, "literary"].provisional
     (moved,) = [alias for change in snapshot.changes for alias in change.moved_aliases]
-    assert moved.after == cells[moved.model, "literary"].version == cast.MOVED_ALIAS.version
+    assert moved.after == cells[moved.model, "literary"].version == CAST["moved_alias"].version
 
 
 def test_simulated_readers_side_with_the_panel_and_say_what_they_are(snapshot, demo_project):
@@ -49,18 +48,18 @@ def test_simulated_readers_side_with_the_panel_and_say_what_they_are(snapshot, d
 def test_it_has_nine_axes_a_variant_a_retired_model_and_one_that_is_not_asked(snapshot):
     grid = snapshot.grid
     assert len({cell.axis for cell in grid.cells}) == 9
-    assert [w.model for w in grid.writers if w.retired] == [cast.RETIRED_WRITER.id]
+    assert [w.model for w in grid.writers if w.retired] == [CAST["retired_writer"].id]
     assert {w.model: w.not_asked for w in grid.writers if w.not_asked} == {
-        cast.NEWCOMER.id: ["eroticism"]
+        CAST["newcomer"].id: ["eroticism"]
     }
     [variant] = [cell for cell in grid.variants if cell.axis == "literary"]
-    [plain] = [c for c in grid.cells if (c.model, c.axis) == (cast.VARIANT.model, "literary")]
+    [plain] = [c for c in grid.cells if (c.model, c.axis) == (CAST["variant"].model, "literary")]
     assert variant.levelled - plain.levelled == approx(6 + 3, abs=3)
 
 
 def test_one_model_leads_in_english_and_is_poor_in_persian_as_writer_and_judge(snapshot):
     grids = {"main": snapshot.grid} | {track.id: track for track in snapshot.grid.tracks}
-    weak, careless = cast.WEAK_IN_PERSIAN.id, cast.CARELESS_JUDGE.id
+    weak, careless = CAST["weak_in_persian"].id, CAST["careless_judge"].id
     ranks, failing = {}, {}
     for name, grid in grids.items():
         [cell] = [c for c in grid.cells if (c.model, c.axis) == (weak, "dialogue")]
@@ -92,7 +91,8 @@ def ledger_bytes(project):
 def test_the_true_skills_are_recovered(snapshot):
     truth = {
         actor.id: actor.skills["dialogue"] + PANEL_LENIENCY
-        for actor in [*cast.CAST, cast.MOVED_ALIAS]
+        for part, actor in CAST.items()
+        if part not in ("alias", "variant", "newcomer")
     }
     cells = [cell for cell in snapshot.grid.cells if cell.axis == "dialogue" and cell.sound]
     assert {cell.model: cell.levelled for cell in cells} == approx(truth, abs=2)

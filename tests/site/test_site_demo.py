@@ -12,7 +12,7 @@ import pytest
 
 from bench import scenegrid
 from scenegrid.definition import load_definition
-from scenegrid.simulation.demo_cast import HARSH_JUDGE
+from scenegrid.simulation.demo import CAST
 from scenegrid.site.addresses import beat_page, model_page, slug
 
 LANGUAGES = ["en", "fr", "it", "es", "fa", "ar"]
@@ -171,7 +171,8 @@ def test_an_adult_beat_shows_its_brief_and_scores_only(demo_site, read, definiti
 
 def test_the_judges_page_names_the_harsh_judge_and_who_wrote_the_controls(demo_site, read):
     text = read(demo_site / "en/judges.html").text
-    assert f"The harshest judge is {HARSH_JUDGE.name} ({HARSH_JUDGE.id}-001), at −" in text
+    harsh = CAST["harsh_judge"]
+    assert f"The harshest judge is {harsh.name} ({harsh.id}-001), at −" in text
     assert "(must be zero)0" in text
     assert "control passages are model-written" in text
     assert "(foolscap-2-001) It fails its controls, so it doesn’t count" in text

@@ -1,29 +1,30 @@
 """scenegrid ci"""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import click
 
 from scenegrid.cli import check
 from scenegrid.errors import UserError
 from scenegrid.project import Project
+from scenegrid.repository.report import Section, as_markdown
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 class _Steps(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        """A step that fails says why in the job's summary."""
+    def invoke(self, ctx: click.Context) -> None:
+        """The job's summary gets the sections that a step gives, and why it failed if it does."""
+        from scenegrid.github.api import tell
+
         try:
-            return super().invoke(ctx)
+            for section in super().invoke(ctx) or ():
+                tell(section)
         except (click.ClickException, click.exceptions.Exit):
             raise
         except Exception as error:
-            from scenegrid.github.api import tell
-            from scenegrid.repository.report import Section
-
             cause = str(error) if isinstance(error, UserError) else repr(error)
             tell(Section(f"Stopped at: {ctx.invoked_subcommand}", cause.splitlines()))
             if isinstance(error, UserError):
@@ -38,13 +39,12 @@ def command() -> None:
 
 @command.command()
 @click.pass_obj
-def recover(project: Project) -> None:
+def recover(project: Project) -> Iterable[Section]:
     """Fetch the ledger files that earlier runs failed to commit."""
     from scenegrid.github import delivery
-    from scenegrid.github.api import GitHub, tell
-    from scenegrid.repository.report import Section
+    from scenegrid.github.api import GitHub
 
-    tell(Section("Recovered from earlier runs", delivery.recover(project, GitHub(project.root))))
+    return [Section("Recovered from earlier runs", delivery.recover(project, GitHub(project.root)))]
 
 
 @command.command()
@@ -61,25 +61,22 @@ def pack(project: Project, out: Path) -> None:
 @click.argument("results", type=_FILE)
 @click.argument("messages", type=_FILE)
 @click.pass_obj
-def report(project: Project, results: Path, messages: Path) -> None:
+def report(project: Project, results: Path, messages: Path) -> Iterable[Section]:
     """Sum up a run, given the files that hold its stdout and its stderr."""
-    from scenegrid.github.api import tell
     from scenegrid.github.refresh import account
 
     outputs = (path.read_text("utf-8", "replace").splitlines() for path in (results, messages))
-    for section in account(project, *outputs):
-        tell(section)
+    return account(project, *outputs)
 
 
 @command.command()
 @click.pass_obj
-def commit(project: Project) -> None:
+def commit(project: Project) -> Iterable[Section]:
     """Push the ledger files of this run, and of earlier ones, to main."""
     from scenegrid.github import delivery
-    from scenegrid.github.api import GitHub, tell
-    from scenegrid.repository.report import Section
+    from scenegrid.github.api import GitHub
 
-    tell(Section("Committed", delivery.commit(GitHub(project.root)) or ["Nothing is new."]))
+    return [Section("Committed", delivery.commit(GitHub(project.root)) or ["Nothing is new."])]
 
 
 @command.command()
@@ -87,36 +84,34 @@ def commit(project: Project) -> None:
     "--allow-loss", type=bool, default=False, help="Publish even if most observations are lost."
 )
 @click.pass_context
-def publish(ctx: click.Context, allow_loss: bool) -> None:
+def publish(ctx: click.Context, allow_loss: bool) -> Iterable[Section]:
     """Check the benchmark, build its site and push that to gh-pages."""
     from scenegrid.github import gate
-    from scenegrid.github.api import GitHub, tell
+    from scenegrid.github.api import GitHub
     from scenegrid.github.pages import Pages
 
     pages = Pages(GitHub(ctx.obj.root))
     ctx.invoke(check.command)
-    tell(gate.publish(ctx.obj, pages, allow_loss))
+    return [gate.publish(ctx.obj, pages, allow_loss)]
 
 
 @command.command()
 @click.argument("base")
 @click.argument("out", type=_FOLDER)
 @click.pass_context
-def preview(ctx: click.Context, base: str, out: Path) -> None:
+def preview(ctx: click.Context, base: str, out: Path) -> Iterable[Section]:
     """Check a pull request against the revision BASE, and put its site and report in OUT."""
-    from scenegrid.github.api import tell
     from scenegrid.github.hosting import REPORT, SITE
     from scenegrid.github.preview import build_preview
     from scenegrid.repository.diff import at_revision, require_append_only
-    from scenegrid.repository.report import as_markdown
 
     project = ctx.obj
     with at_revision(project, base) as earlier:
         require_append_only(earlier, project)
         ctx.invoke(check.command)
         sections = build_preview(earlier, project, out / SITE)
-    tell(*sections)
     (out / REPORT).write_text(as_markdown(sections), encoding="utf-8")
+    return sections
 
 
 @command.command()

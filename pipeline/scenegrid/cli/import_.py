@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -58,16 +59,7 @@ def _axes(
     help="Store the text of beats with an unmapped axis: none is adult.",
 )
 @click.pass_obj
-def command(
-    project: Project,
-    file: Path,
-    source: str | None,
-    readers: bool,
-    scale: tuple[float, float] | None,
-    axes: tuple[tuple[str, str], ...],
-    skip_invalid: bool,
-    keep_text: bool,
-) -> None:
+def command(project: Project, /, file: Path, source: str | None, **options: Any) -> None:
     """Add ratings made elsewhere, from CSV or JSON Lines.
 
     Each row of FILE has writer, writer_provider, judge, judge_provider, beat, axis and score,
@@ -79,8 +71,8 @@ def command(
     from scenegrid.importing import Terms, import_ratings
     from scenegrid.scoring.history import recorded_event
 
-    if source is None and not readers:
+    terms = Terms(source and source.strip(), **options)
+    if source is None and not terms.readers:
         raise click.UsageError("Name who made the ratings with --source, or add --readers.")
-    terms = Terms(source and source.strip(), scale, axes, skip_invalid, keep_text, readers)
     with recorded_event(project, "import") as event:
         click.echo(import_ratings(event, file, terms))

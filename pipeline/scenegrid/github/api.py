@@ -25,13 +25,13 @@ class _OutageError(GitHubError):
     pass
 
 
-def tell(*sections: Section) -> None:
-    """Print the sections, and add them to the job's summary."""
+def tell(section: Section) -> None:
+    """Print the section, and add it to the job's summary."""
     # The runner obeys commands that it finds in the log, unless it is told to pause.
     pause = secrets.token_hex(16)
-    print(f"::stop-commands::{pause}\n{as_text(sections)}\n::{pause}::", flush=True)
+    print(f"::stop-commands::{pause}\n{as_text([section])}\n::{pause}::", flush=True)
     with Path(_variable("GITHUB_STEP_SUMMARY")).open("a", encoding="utf-8") as summary:
-        summary.write(as_markdown(sections))
+        summary.write(as_markdown([section]))
 
 
 def _variable(name: str) -> str:

@@ -9,7 +9,7 @@ from scenegrid.errors import UserError
 from scenegrid.ledger.read import ledger_files
 from scenegrid.project import Project
 from scenegrid.repository.diff import compare, or_no_change
-from scenegrid.repository.grid_changes import Standing, grid_changes
+from scenegrid.repository.grid_changes import grid_changes
 from scenegrid.repository.report import Section
 from scenegrid.scoring.assemble import take_snapshot
 from scenegrid.scoring.steps import scored_ledger
@@ -34,7 +34,7 @@ def build_preview(base: Project, project: Project, site: Path) -> list[Section]:
             simulate(before, source=base.data)
             shutil.rmtree(after.ledger)
             shutil.copytree(before.ledger, after.ledger)
-            sections += grid_changes(*(Standing.of(scored_ledger(p)) for p in (before, after)))
+            sections += grid_changes(scored_ledger(before), scored_ledger(after))
     return [Section("Simulated data", [_NO_LEDGER]), *or_no_change(sections)]
 
 

@@ -8,7 +8,7 @@ from scenegrid.ledger.lines import read_records
 from scenegrid.ledger.records import RunEnded
 from scenegrid.project import Project
 from scenegrid.repository.diff import at_revision
-from scenegrid.repository.grid_changes import Standing, grid_changes
+from scenegrid.repository.grid_changes import grid_changes
 from scenegrid.repository.report import Section
 from scenegrid.scoring.audits import warnings
 from scenegrid.scoring.steps import scored_ledger
@@ -34,7 +34,7 @@ def account(project: Project, results: list[str], messages: list[str]) -> Iterat
     if files:
         ledger = scored_ledger(project)
         with at_revision(project, "HEAD") as base:
-            yield from grid_changes(Standing.of(scored_ledger(base)), Standing.of(ledger))
+            yield from grid_changes(scored_ledger(base), ledger)
         flags = warnings(ledger)
         yield Section("Judges' controls", flags or ["No judge is flagged."])
     endings = [r for path in files for r in read_records(path) if isinstance(r, RunEnded)]

@@ -52,7 +52,7 @@ def name(typed: str) -> str | None:
 
 @remembered
 def keyword(typed: str) -> str | None:
-    return name(typed.lower())
+    return name(narrowed(typed).lower())
 
 
 @remembered

@@ -15,7 +15,7 @@ from scenegrid.planning.estimate import estimate
 from scenegrid.planning.owed import Options
 from scenegrid.project import Project
 from scenegrid.repository.git import GitError, Repository
-from scenegrid.repository.grid_changes import Standing, grid_changes
+from scenegrid.repository.grid_changes import grid_changes
 from scenegrid.repository.report import Section
 from scenegrid.scoring.steps import scored_ledger
 from scenegrid.site.translations import methodology_sections, stale_sections
@@ -64,7 +64,7 @@ def compare(base: Project, project: Project) -> list[Section]:
     return [
         Section("Methodology sections changed", _rewritten(earlier_text or text, text)),
         Section("Translations now stale", [line for line in stale if line not in earlier_stale]),
-        *(grid_changes(Standing.of(earlier), Standing.of(ledger)) if earlier else []),
+        *(grid_changes(earlier, ledger) if earlier else []),
         Section(
             "Cost of measuring again",
             [] if owed == earlier_owed else [f"Before: {earlier_owed}", f"After: {owed}"],

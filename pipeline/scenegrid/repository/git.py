@@ -82,8 +82,11 @@ class Repository:
             with TemporaryDirectory(prefix="scenegrid-") as scratch:
                 path = Path(scratch, "tree.tar")
                 self.run("archive", "--output", path, commit, "--", *present)
-                with tarfile.open(path) as archive:
-                    archive.extractall(out, filter="data")
+                try:
+                    with tarfile.open(path) as archive:
+                        archive.extractall(out, filter="data")
+                except tarfile.FilterError as error:
+                    raise GitError(f"The benchmark's copy in git can't be used: {error}.") from None
 
     def store(self, content: bytes) -> str:
         """The tree entry of a new file."""

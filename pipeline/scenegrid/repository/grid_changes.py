@@ -1,8 +1,6 @@
 """How a benchmark's grid differs from an earlier copy's, in words."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import Self
 
 from scenegrid.definition import MAIN_TRACK
 from scenegrid.ledger.read import Ledger
@@ -16,21 +14,8 @@ _BY_BEAT = """
     JOIN writers USING (writer_id) WHERE NOT writers.variant GROUP BY ALL"""
 
 
-@dataclass(frozen=True)
-class Standing:
-    cells: list[ShownCell]
-    observations: Counter[tuple[str, ...]]
-    """By track, source, beat and passage."""
-    simulated: bool
-
-    @classmethod
-    def of(cls, ledger: Ledger) -> Self:
-        counts = Counter({row[:-1]: row[-1] for row in ledger.execute(_BY_BEAT).fetchall()})
-        return cls(shown_cells(ledger), counts, ledger.definition.benchmark.simulated)
-
-
-def grid_changes(before: Standing, after: Standing) -> list[Section]:
-    comparison = Comparison(before.cells, after.cells)
+def grid_changes(before: Ledger, after: Ledger) -> list[Section]:
+    comparison = Comparison(shown_cells(before), shown_cells(after))
     aliases = {
         model: pair for (_, source, model), pair in comparison.new_versions.items() if not source
     }
@@ -40,7 +25,7 @@ def grid_changes(before: Standing, after: Standing) -> list[Section]:
         for move in sorted(comparison.moves, key=lambda move: -move.distance)
         if _figure(move.before) != _figure(move.after)
     ]
-    simulated = " (simulated data)" if after.simulated else ""
+    simulated = " (simulated data)" if after.definition.benchmark.simulated else ""
     return [
         Section(f"Observations{simulated}", _observation_changes(before, after)),
         Section(
@@ -56,16 +41,21 @@ def labelled(name: str, track: str | None, source: str | None) -> str:
     return name if track == MAIN_TRACK else f"{name} ({track or source})"
 
 
-def _observation_changes(before: Standing, after: Standing) -> list[str]:
-    retired = before.observations - after.observations
-    added = after.observations - before.observations
+def _observations(ledger: Ledger) -> Counter[tuple[str, ...]]:
+    """By track, source, beat and passage."""
+    return Counter({row[:-1]: row[-1] for row in ledger.execute(_BY_BEAT).fetchall()})
+
+
+def _observation_changes(before: Ledger, after: Ledger) -> list[str]:
+    then, now = _observations(before), _observations(after)
+    retired, added = then - now, now - then
     if not retired and not added:
         return []
     by_beat: Counter[str] = Counter()
     for (track, source, beat, *_), count in retired.items():
         by_beat[labelled(beat, track, source)] += count
     return [
-        f"{before.observations.total():,} -> {after.observations.total():,}: "
+        f"{then.total():,} -> {now.total():,}: "
         f"{retired.total():,} retired, {added.total():,} added.",
         *(
             f"{beat}: {by_beat[beat]:,} retired"

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -16,7 +17,6 @@ from scenegrid.planning.owed import Options
 from scenegrid.planning.selection import Selection
 from scenegrid.project import Project, bundled
 from scenegrid.scoring.history import record_history
-from scenegrid.simulation import demo_cast as cast
 from scenegrid.simulation.cast import Actor, roster_toml
 from scenegrid.simulation.clock import run_in_virtual_time
 from scenegrid.simulation.models import InventedModels
@@ -28,28 +28,35 @@ _FIRST_RUN = datetime(2026, 11, 23, 6, tzinfo=UTC)
 _BASE_URL = "https://simulated.invalid"
 _DEMO_TRACKS = ("tracks/fr", "tracks/fa")
 
+_TABLES = tomllib.loads(Path(__file__).with_name("demo_cast.toml").read_text(encoding="utf-8"))
+_EVERYONE = _TABLES.pop("everyone")
+CAST = {part: Actor(**_EVERYONE | fields) for part, fields in _TABLES.items()}
+"""The demo's models, by the part that each plays."""
+
 
 def simulate(project: Project, source: Path | None = None) -> None:
     """Fill an empty project, taking all but the roster from `source`, or else the demo's own."""
     _copy_definition(source, project)
-    _write_roster(project, cast.CAST)
+    first = [CAST[part] for part in CAST if part not in ("moved_alias", "variant", "newcomer")]
+    _write_roster(project, first)
     definition = load_definition(project)
-    models = InventedModels(definition, cast.CAST)
+    models = InventedModels(definition, first)
     models.beat_noise = 2
     first_track = Selection(tracks=[scene.track.id for scene in definition.scenes[:1]])
     _run(project, models, 0, Options(first_track))
 
     # The other tracks begin, and the alias catches up before the next round opens.
-    retired = replace(cast.RETIRED_WRITER, settings={"retired": True})
-    models.actors |= {actor.id: actor for actor in (cast.MOVED_ALIAS, cast.VARIANT, retired)}
+    retired = replace(CAST["retired_writer"], settings={"retired": True})
+    models.actors |= {actor.id: actor for actor in (CAST["moved_alias"], CAST["variant"], retired)}
     _run(project, models, 1, Options())
 
     models.round = 2
     _run(project, models, 2, Options(first_track, grow=True))
 
-    models.actors[cast.NEWCOMER.id] = cast.NEWCOMER
+    newcomer = CAST["newcomer"]
+    models.actors[newcomer.id] = newcomer
     one_beat = min(definition.scenes, key=lambda scene: scene.beat.adult)
-    launch = Selection([cast.NEWCOMER.id], [one_beat.name], [one_beat.track.id], rounds=1)
+    launch = Selection([newcomer.id], [one_beat.name], [one_beat.track.id], rounds=1)
     _run(project, models, 3, Options(launch))
     if source is None:
         invite_readers(project, _FIRST_RUN + timedelta(weeks=3, days=1))
