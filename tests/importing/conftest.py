@@ -1,10 +1,7 @@
-import shutil
-
 import pytest
 
-from bench import scenegrid
+from bench import Bench, scenegrid, some_beats
 from scenegrid.ledger.lines import parse_line
-from scenegrid.project import bundled
 
 
 class Importer:
@@ -13,9 +10,7 @@ class Importer:
     def __init__(self, root):
         self.root = root
         self.ledger = root / "data" / "ledger"
-        shutil.copytree(
-            bundled("data"), root / "data", ignore=shutil.ignore_patterns("ledger", "private")
-        )
+        Bench(root, beats=some_beats(1, adult=1))
 
     def run(self, content, *options, name="ratings.csv"):
         path = self.root / name

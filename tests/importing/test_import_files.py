@@ -10,6 +10,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+
+@pytest.fixture(autouse=True)
+def unscored(monkeypatch):
+    """Scoring takes most of a small import's time, and test_import_grid.py covers it."""
+    monkeypatch.setattr("scenegrid.scoring.history.record_history", lambda event: None)
+
+
 FIELDS = ["writer", "writer_provider", "judge", "judge_provider", "beat", "axis", "score"]
 FIELDS += ["draft", "text"]
 TEXT = 'She said, "café";\nthen left.'
@@ -50,7 +57,7 @@ SAVED = {
     "trailing cells left off or added": as_csv([[*ROWS[0], "", " "], ROWS[1][:-1]]),
     "aligned": as_csv(quoting=csv.QUOTE_ALL).replace('","', '",   "'),
     "one cell indented": CSV.replace(",marsh", ',  "marsh"', 1),
-    "retyped": CSV.replace("marsh", "Marsh", 1)
+    "retyped": CSV.replace("marsh", "Ｍarsh", 1)
     .replace("Héron", "He\u0301ron", 1)
     .replace("Quill One", " Quill\xa0One\u200f", 1)
     .replace("pacing,70,1", "Ｐacing,۷۰,1.0"),

@@ -3,10 +3,10 @@
 import json
 from dataclasses import replace
 from datetime import timedelta
-from functools import cache
 
 import pytest
 
+from bench import shipped_definition
 from emulators.calls import Answer, Mishap, Response
 from emulators.failures import failure
 from emulators.transport import WorldTransport
@@ -24,9 +24,7 @@ from providers.scripted import (
     reply_body,
 )
 from scenegrid import limits
-from scenegrid.definition import load_definition
 from scenegrid.definition.verdicts import verdict_schema
-from scenegrid.project import Project, bundled
 from scenegrid.providers import batches
 from scenegrid.providers.batch_apis import WHOLE_BATCH
 from scenegrid.providers.exchange import Scope, Stop
@@ -36,14 +34,10 @@ each_api = pytest.mark.parametrize("api", ["anthropic", "openai", "gemini"])
 REQUESTS = {"a": BRIEF, "b": ADULT}
 
 
-@cache
-def definition():
-    return load_definition(Project(bundled("data").parent))
-
-
 class Provider:
     def __init__(self, api):
-        self.world = World(definition(), [Actor("alder", "aldermoor", api)], now=lambda: START)
+        definition = replace(shipped_definition(), scenes=[])
+        self.world = World(definition, [Actor("alder", "aldermoor", api)], now=lambda: START)
         self.world.interfere = lambda call: Answer(call.prompt)
         root = "v1beta" if api == "gemini" else "v1"
         self.model = model_for(api, base_url=f"https://models.invalid/{root}")

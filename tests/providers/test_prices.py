@@ -9,17 +9,15 @@ from genai_prices import calc_price
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench import CHECKOUT
+from bench import CHECKOUT, shipped_definition
 from providers.scripted import START, model_for
-from scenegrid.definition import load_definition
 from scenegrid.definition.roster import Model
 from scenegrid.errors import UserError
-from scenegrid.project import Project, bundled
 from scenegrid.providers import prices
 from scenegrid.providers.batches import supports_batches
 from scenegrid.providers.exchange import Usage
 
-SHIPPED = list(load_definition(Project(bundled("data").parent)).models.values())
+SHIPPED = list(shipped_definition().models.values())
 OWN_PRICE = model_for("anthropic", price={"input": 4, "output": 20})
 USAGE = Usage(input=3000, output=700, cache_read=1000, reasoning=500)
 

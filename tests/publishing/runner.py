@@ -8,12 +8,14 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import chdir
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest import mock
 
 import yaml
 
-from bench import KEY
+from bench import KEY, scenegrid
 from publishing.forge import PLAIN_GIT, REPOSITORY, SECRETS, git
 
 _TOKENS = re.compile(r"'[^']*'|(?<!\w)[a-z][\w.-]*(?:\(\))?|&&|\|\||!(?!=)")
@@ -135,6 +137,8 @@ class Runner:
             "GITHUB_SERVER_URL": self.forge.url,
             "GITHUB_API_URL": f"{self.forge.url}/api",
         }
+        if step["run"].startswith("scenegrid ci "):
+            return self._in_process(step["run"], environ, home / "work")
         (home / "step.sh").write_text(step["run"])
         with subprocess.Popen(
             ["bash", "-e", home / "step.sh"],
@@ -145,6 +149,15 @@ class Runner:
         ) as self._process:
             run.log += f"$ {step['run']}\n{self._process.stdout.read().decode()}"
         return self._process.returncode == 0
+
+    def _in_process(self, line, environ, work):
+        """Bash expands the words. Starting Python for each step would be slow."""
+        script = f'scenegrid() {{ printf "%s\\0" "$@"; }}; {line}'
+        words = subprocess.check_output(["bash", "-ec", script], env=environ, text=True)
+        with chdir(work), mock.patch.dict(os.environ, environ, clear=True):
+            result = scenegrid(*words.split("\0")[:-1])
+        self._run.log += f"$ {line}\n{result.output}"
+        return result.exit_code == 0
 
     def _action(self, name, options, work):
         run, forge = self._run, self.forge

@@ -5,6 +5,7 @@ import pytest
 from markdown import markdown
 
 from bench import Bench, three_makers
+from publishing.conftest import in_english_only
 from publishing.forge import git
 from scenegrid.project import bundled
 from scenegrid.repository.report import Section, as_markdown, as_text
@@ -14,6 +15,7 @@ from scenegrid.site.translations import load_languages
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
     bench = Bench(tmp_path_factory.mktemp("diff") / "base")
+    in_english_only(bench.root)
     assert bench.run().exit_code == 0
     return bench
 
@@ -21,6 +23,7 @@ def base(tmp_path_factory):
 @pytest.fixture
 def edited(bench, base):
     shutil.copytree(base.project.ledger, bench.project.ledger)
+    in_english_only(bench.root)
     return bench
 
 
@@ -70,8 +73,7 @@ def test_a_methodology_edit_against_git_from_a_subfolder(edited, with_git):
         stamp = f"{{#{name}}}\n<!-- translated from: {section.stamp} -->"
         translation = translation.replace(f"{{#{name}}}", stamp)
     sources = edited.root / "site_src"
-    for folder in ("locales", "methodology"):
-        (sources / folder).mkdir(parents=True)
+    (sources / "methodology").mkdir()
     shutil.copy(bundled("site_src/locales/en.toml"), sources / "locales" / "de.toml")
     (sources / "methodology" / "de.md").write_text(translation, encoding="utf-8")
     git(edited.root.parent, "init")
@@ -127,3 +129,12 @@ def test_names_stay_text(name):
     html = markdown(as_markdown(sections), extensions=["fenced_code", "tables"])
     assert re.findall(r"<(\w+)", html) == ["h3", "pre", "code"] and len(html) < 6500
     assert [line.isprintable() for line in as_text(sections).split("\n")] == [True] * 3
+
+
+def test_a_link_that_leaves_the_base_is_refused_in_one_line(bench, with_git):
+    (bench.project.data / "elsewhere").symlink_to(bench.root.parent / "elsewhere")
+    git(bench.root, "init")
+    git(bench.root, "add", ".")
+    git(bench.root, "commit", "--message", "Start")
+    result = bench.command("diff")
+    assert result.exit_code == 1 and "'data/elsewhere' is a link to an absolute" in result.stderr

@@ -66,7 +66,7 @@ def test_the_gate_keeps_the_last_good_site_until_a_manual_run_allows_the_loss(me
     assert "root.html" in run.expect(publish="failure").summary
     assert forge.tip("gh-pages") == good
 
-    shutil.rmtree(bench.root / "site_src")
+    shutil.rmtree(bench.root / "site_src" / "templates")
     measured.push("Mend the build")
     measured.start("publish", "workflow_dispatch", {"allow_loss": True}).expect(publish="success")
     assert json.loads(forge.read("gh-pages", "data/grid.json"))["observations"] == 0
