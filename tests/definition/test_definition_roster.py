@@ -104,3 +104,10 @@ def test_a_hint_offers_only_fields_that_are_valid_in_that_place(files):
     assert "write required" not in files.mistake()
     files.edit("models.toml", "requird = true", "")
     assert files.mistake().endswith("write retired.")
+
+
+@pytest.mark.parametrize("spelling", ["Anthropic.", "anthro-pic", "ａnthropic"])
+def test_a_provider_spelt_two_ways_would_judge_itself(files, spelling):
+    twin = f'id = "twin"\nprovider = "{spelling}"\napi = "ollama"\nroles = ["judge"]'
+    files.edit("models.toml", QUILL, f"{twin}\n[[model]]\n{QUILL}")
+    assert 'is also spelt "anthropic"' in files.mistake()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 from ipaddress import ip_address
@@ -225,3 +226,14 @@ class Model(Entry):
 
 class Roster(Entry):
     models: list[Model] = Field(alias="model", default_factory=list)
+
+    @field_validator("models")
+    @classmethod
+    def _each_provider_spelt_one_way(cls, models: list[Model]) -> list[Model]:
+        """Two spellings would let a judge rate its own provider's models."""
+        spellings: dict[str, str] = {}
+        for name in (model.provider for model in models):
+            letters = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name))
+            if (first := spellings.setdefault(letters, name)) != name:
+                raise ValueError(f'provider: "{first}" is also spelt "{name}"; use one spelling')
+        return models

@@ -10,6 +10,7 @@ from pydantic_core import from_json
 
 from scenegrid.definition import Definition, Model
 from scenegrid.definition.files import checked, merged
+from scenegrid.definition.roster import Roster
 from scenegrid.errors import UserError
 
 # Names that say who made a model, so that no judge of that maker rates it.
@@ -48,7 +49,10 @@ def trial_model(
         guessed = kin.model_dump(include=_HOW_IT_IS_REACHED, exclude_none=True)
     else:
         guessed = _guessed(model, given)
-    return checked("The options", TrialModel, {"id": name, "roles": ["writer"], **guessed, **given})
+    entry = {"id": name, "roles": ["writer"], **guessed, **given}
+    trial = checked("The options", TrialModel, entry)
+    checked("The options", Roster, {"model": [*base.models.values(), trial]})
+    return trial
 
 
 def parameters(pairs: tuple[str, ...]) -> dict[str, Any]:
