@@ -74,3 +74,14 @@ def test_a_retraction_of_nothing_is_refused(ledger, arguments, hint):
     assert result.exit_code in (1, 2)
     assert hint in result.stderr
     assert ledger.records("retraction") == []
+
+
+@pytest.mark.parametrize("name", ["b1.gguf", "/home/someone/b1.gguf"])
+def test_a_version_that_format_1_kept_as_a_path_is_retracted_by_either_name(ledger, name):
+    """The command takes the file's name, and a retraction in format 1 holds the path."""
+    ledger.command("retract", "judge", "b1", "b1-v2", *REASON)
+    for path in ledger.files():
+        version = name if "retract" in path.name else "/home/someone/b1.gguf"
+        text = path.read_text(encoding="utf-8").replace("b1-v2", version)
+        path.write_text(text.replace('"format":2', '"format":1'), encoding="utf-8")
+    assert ledger.cells()["a1", "literary"]["mean"] == 45

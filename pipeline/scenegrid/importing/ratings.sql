@@ -1,7 +1,6 @@
 -- From a file's rows to the ledger's new records, with what could stop the import on the way.
 
 -- makes: rows
--- reads: records
 CREATE TABLE rows AS
 SELECT
     line, outcome, problem, writer AS model, writer_provider AS provider, judge, judge_provider,
@@ -18,7 +17,6 @@ FROM read_json(getvariable('rows_file'), format = 'newline_delimited', columns =
 });
 
 -- makes: outcomes
--- reads: rows
 CREATE VIEW outcomes AS
 SELECT
     count(*) FILTER (outcome = 'taken') AS taken, count(*) FILTER (outcome = 'empty') AS empty,
@@ -29,14 +27,12 @@ SELECT
 FROM rows;
 
 -- makes: earlier
--- reads: records
 CREATE VIEW earlier AS
 FROM records
 WHERE source IS NOT DISTINCT FROM getvariable('source') AND NOT retracted
     AND run IN (SELECT run FROM records WHERE kind = 'import');
 
 -- makes: taken, given, scores, makers
--- reads: rows, earlier
 -- The last three say what the file and the earlier imports claim. A `key` may have one `value`.
 CREATE MACRO named(model, version, beat, draft, passage) AS
 md5_number(concat_ws(chr(0), model, version, beat, draft, passage));
@@ -70,7 +66,6 @@ FROM (
 );
 
 -- makes: ratings, version_times
--- reads: taken
 CREATE TABLE ratings AS
 SELECT
     name, model, provider, version, beat, draft, passage, judge, judge_provider,
@@ -92,14 +87,12 @@ SELECT
 FROM ratings GROUP BY model, version;
 
 -- makes: wordings
--- reads: given, taken
 -- A row that is skipped can still give the text of a passage that other rows rate.
 CREATE VIEW wordings AS
 SELECT name AS key, wording AS value, line, NULL AS run, model, beat, judge, words
 FROM given SEMI JOIN taken USING (name) WHERE wording IS NOT NULL;
 
 -- makes: texts
--- reads: rows, wordings, ratings, records, scenes, axes
 CREATE TABLE texts AS
 WITH adult_beats AS (
     SELECT lower(beat) FROM rows WHERE adult
@@ -127,7 +120,6 @@ SELECT
 FROM wordings JOIN keepers USING (key) GROUP BY key, keeper, value;
 
 -- makes: new_records
--- reads: ratings, version_times, texts, rows
 CREATE VIEW new_records AS
 SELECT
     ratings.* REPLACE (date || 'Z' AS date), time || 'Z' AS time, texts.words, prose AS text,

@@ -1,7 +1,6 @@
 -- How the judges did on the control passages. It decides whose verdicts count, and who is paid.
 
 -- makes: control_verdicts
--- reads: judgements, rubrics, controls, scenes
 CREATE TABLE control_verdicts AS
 SELECT
     track, beat, flaw, spoiled_axis, subtle, judge, judge_version, round, scores, step, time,
@@ -14,7 +13,6 @@ QUALIFY row_number() OVER (
 ) = 1;
 
 -- makes: control_pairs
--- reads: control_verdicts
 -- Each twin beside its sound passage. A benchmark that lacks the spoiled axis goes by the average.
 CREATE TABLE control_pairs AS
 SELECT
@@ -29,7 +27,6 @@ JOIN control_verdicts AS sound USING (track, beat, judge, judge_version, round)
 WHERE sound.flaw = 'sound' AND twin.flaw <> 'sound';
 
 -- makes: control_results
--- reads: control_pairs, controls, scenes, tracks
 -- A version passes with three quarters of its newest pairs, once it has met half of the track's.
 -- A track with no controls goes by the main track's.
 CREATE TABLE control_results AS

@@ -1,7 +1,7 @@
 """An in-memory DuckDB database, whose tables are made by steps when a query first names them.
 
-A step says what it makes and what it reads, so no order is kept by hand. In a .sql file, each
-begins with the two lines `-- makes: a, b` and `-- reads: c, d`.
+A query names a table by putting it after FROM or JOIN, and a step's own queries are no exception,
+so no order is kept by hand. In a .sql file, each step begins with a line like `-- makes: a, b`.
 """
 
 import glob
@@ -20,39 +20,31 @@ import duckdb
 
 Row = dict[str, Any]
 
-_STEP = re.compile(r"^-- makes: (.+)\n-- reads: (.+)$", re.MULTILINE)
+_STEP = re.compile(r"^-- makes: (.+)$", re.MULTILINE)
 _TABLE = re.compile(r"\b(?:FROM|JOIN)\s+(\w+)")
+_OWN_TABLE = re.compile(r"\b(\w+) AS (?:NOT )?(?:MATERIALIZED )?\(")
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
     makes: list[str]
-    reads: list[str]
     work: str | Callable[[Any], None]
     """SQL, or a function of the database."""
 
 
-def step(makes: str, reads: str = "") -> Callable[[Callable[[Any], None]], Step]:
-    return lambda work: Step(_names(makes), _names(reads), work)
+def step(makes: str) -> Callable[[Callable[[Any], None]], Step]:
+    return lambda work: Step(makes.split(", "), work)
 
 
-def sql_text(package: str, name: str) -> str:
+def _sql_text(package: str, name: str) -> str:
     return files(package).joinpath(name).read_text(encoding="utf-8")
 
 
 @cache
 def sql_steps(package: str, *names: str) -> list[Step]:
-    parts = [part for name in names for part in _STEP.split(sql_text(package, name))[1:]]
-    sections = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
-    return [Step(_names(makes), _names(reads), sql) for makes, reads, sql in sections]
-
-
-def tables_named(sql: str) -> set[str]:
-    return set(_TABLE.findall(sql))
-
-
-def _names(text: str) -> list[str]:
-    return re.findall(r"\w+", text)
+    parts = [part for name in names for part in _STEP.split(_sql_text(package, name))[1:]]
+    sections = zip(parts[::2], parts[1::2], strict=True)
+    return [Step(makes.split(", "), sql) for makes, sql in sections]
 
 
 def literal(value: object) -> str:
@@ -88,18 +80,17 @@ class Database:
             if maker := self._unmade.get(table):
                 for name in maker.makes:
                     del self._unmade[name]
-                self.need(*maker.reads)
                 if isinstance(maker.work, str):
-                    self.connection.execute(maker.work)
+                    self.execute(maker.work)
                 else:
                     maker.work(self)
 
     def execute(self, sql: str, *parameters: object) -> duckdb.DuckDBPyConnection:
-        self.need(*sorted(tables_named(sql)))
+        self.need(*sorted(set(_TABLE.findall(sql)) - set(_OWN_TABLE.findall(sql))))
         return self.connection.execute(sql, parameters or None)
 
     def script(self, package: str, name: str) -> None:
-        self.execute(sql_text(package, name))
+        self.execute(_sql_text(package, name))
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         cursor = self.execute(sql, *parameters)

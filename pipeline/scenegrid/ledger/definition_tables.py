@@ -80,7 +80,7 @@ def _controls(ledger: "Ledger") -> None:
     )
 
 
-@step(makes="rubrics", reads="records, scenes")
+@step(makes="rubrics")
 def _rubrics(ledger: "Ledger") -> None:
     """Each scene's rubric, and what that was before an axis was added."""
     keys = rubric_keys(ledger, ledger.definition.scenes)

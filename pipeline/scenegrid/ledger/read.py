@@ -20,10 +20,6 @@ _Record = TypeVar("_Record", bound=Record)
 
 # A small ledger gains nothing from further threads, each of which holds memory of its own.
 _SMALL_BYTES = 10_000_000
-_FRUGAL = """
-    SET threads = 1;
-    SET allocator_flush_threshold = '1MB';
-    SET allocator_bulk_deallocation_flush_threshold = '1MB'"""
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -51,15 +47,19 @@ class Ledger(Database):
         own, events = part or (ledger_files(project), None)
         self.files = own + [path for folder in project.beneath for path in files_in(folder)]
         if sum(path.stat().st_size for path in self.files) < _SMALL_BYTES:
-            self.execute(_FRUGAL)
+            self.execute("SET threads = 1")
         self._load_records(len(own))
         if events is not None:
             self.execute("DELETE FROM records WHERE NOT list_contains(?, run)", events)
-        self.execute("SET VARIABLE folders_of_a_file = ?", FOLDERS_OF_A_FILE)
         self.execute("SET VARIABLE most_tries = ?", limits.TRIES)
         self.script(__package__, "records.sql")
         self.learn(*definition_tables.STEPS)
-        self.learn(*sql_steps(__package__, "standing.sql", "controls.sql"))
+        self.learn(*sql_steps(__package__, "retractions.sql", "standing.sql", "controls.sql"))
+        if self.value("SELECT bool_or(format = 1) FROM records"):
+            self.execute("SET VARIABLE folders_of_a_file = ?", FOLDERS_OF_A_FILE)
+            self.script(__package__, "format_1.sql")
+        if self.value("SELECT bool_or(kind = 'retraction') FROM records"):
+            self.execute("UPDATE records SET retracted = true WHERE rowid IN (FROM withdrawn)")
         keys.apply_keeps(self)
 
     def as_it_was(self, event_id: int) -> "Ledger":

@@ -1,7 +1,6 @@
 -- Which records stand under today's definition. Planning and scoring both start from these steps.
 
 -- makes: versions, current_versions, writer_versions
--- reads: records
 CREATE TABLE versions AS
 SELECT DISTINCT model, version, verified, own, run, step, time FROM records WHERE kind = 'version';
 
@@ -19,7 +18,6 @@ FROM versions QUALIFY row_number() OVER (
 ) = 1;
 
 -- makes: serving_versions
--- reads: roster, current_versions, writer_versions
 -- What each model on the roster is today, as a writer and as a judge: '' until it has answered.
 CREATE TABLE serving_versions AS
 SELECT
@@ -28,7 +26,6 @@ SELECT
 FROM roster LEFT JOIN current_versions USING (model) LEFT JOIN writer_versions USING (model);
 
 -- makes: judgements
--- reads: records, rubrics, versions
 -- Every reply of a judge to today's rubric. A reply from a version that was never adopted is stray.
 CREATE VIEW judgements AS
 SELECT
@@ -45,7 +42,6 @@ LEFT JOIN (SELECT DISTINCT model, version, true AS adopted FROM versions) USING 
 WHERE kind IN ('verdict', 'control') AND NOT retracted;
 
 -- makes: verdicts
--- reads: judgements
 -- One verdict for each passage, judge version and rubric: the first valid one.
 CREATE TABLE verdicts AS
 SELECT
@@ -63,7 +59,6 @@ DELETE FROM verdicts WHERE rowid IN (
 );
 
 -- makes: failed_judgements
--- reads: judgements
 -- Where a judge has replied but given no verdict. A control is asked for in each round.
 -- A refusal is final, and so is the last try.
 CREATE TABLE failed_judgements AS
@@ -76,7 +71,6 @@ WHERE (outcome <> 'valid' OR judgements.judge_version <> asked) AND has_every_ax
 GROUP BY ALL;
 
 -- makes: drafts
--- reads: records, scenes, roster
 -- Every reply of a writer on the roster, with today's settings, to one of today's prompts.
 CREATE VIEW drafts AS
 SELECT
@@ -88,7 +82,6 @@ FROM records JOIN scenes USING (prompt) JOIN roster USING (model)
 WHERE kind = 'passage' AND NOT retracted AND writes AND coalesce(settings, '') = writer_settings;
 
 -- makes: stripped, outdated_declines
--- reads: drafts, verdicts, records, rubrics
 -- Private passages that an edit or a retraction has stripped of their verdicts. They are drawn
 -- again if their text is gone, and the declines beside them must be too, or declines would pile up.
 CREATE TABLE stripped AS
@@ -109,7 +102,6 @@ WHERE private AND outcome = 'declined' AND (
 );
 
 -- makes: passages
--- reads: drafts, verdicts, outdated_declines
 -- One passage for each version, beat and round. Of several (two runs merged, or a private passage
 -- drawn again), it is the first that is complete, or else the newest.
 CREATE TABLE passages AS

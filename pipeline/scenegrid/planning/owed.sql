@@ -5,13 +5,11 @@
 --   lost_texts (passage)                     private passages whose text is gone
 
 -- makes: standing
--- reads: passages, serving_versions, in_hand, lost_texts
 CREATE TABLE standing AS
 SELECT passages.*, passage IN (SELECT passage FROM lost_texts) AS lost
 FROM passages SEMI JOIN serving_versions USING (model, version) SEMI JOIN in_hand USING (prompt, round);
 
 -- makes: redraws
--- reads: standing, failed_judgements, stripped, lost_texts, outdated_declines
 -- A passage that can no longer be rated is drawn again, unless a judge has had its last word on it.
 CREATE TABLE redraws AS
 SELECT passage FROM standing ANTI JOIN (FROM failed_judgements WHERE final) USING (passage)
@@ -21,7 +19,6 @@ SELECT passage FROM standing SEMI JOIN outdated_declines USING (call)
 SEMI JOIN (FROM stripped SEMI JOIN lost_texts USING (passage)) USING (model, version, track);
 
 -- makes: missing_drafts
--- reads: commissions, serving_versions, scenes, in_hand, standing, redraws, drafts
 CREATE TABLE missing_drafts AS
 WITH failed AS (
     -- A reply from another version fills no slot of this one, and uses up a try.
@@ -40,7 +37,6 @@ WHERE (passage IS NULL OR passage IN (SELECT passage FROM redraws))
     AND coalesce(failed.tries, 0) < getvariable('most_tries');
 
 -- makes: missing_verdicts
--- reads: standing, panels, serving_versions, records, events, verdicts, failed_judgements, control_results, stripped
 -- A judge's version rates each passage that was first rated in its own time, and is short of its
 -- panel. Of the rest, it rates one draft of every beat by every writer: the bridge. A new axis is
 -- filled in that way.
@@ -93,7 +89,6 @@ LEFT JOIN failed_judgements USING (passage, judge, judge_version)
 WHERE NOT lost AND (in_its_time OR bridges.is_bridge) AND final IS NOT true;
 
 -- makes: missing_controls
--- reads: controls, in_hand, scenes, serving_versions, panels, control_verdicts, failed_judgements
 CREATE TABLE missing_controls AS
 SELECT
     judge, passage, prompt, round,

@@ -1,7 +1,6 @@
 -- The evidence on the judges. It leaves out variants, and a decline's zeros.
 
 -- makes: judged
--- reads: levelled, axes
 -- What one judge gave one passage. Craft ratings of 85 or more are at the top of the scale.
 CREATE TABLE judged AS
 SELECT
@@ -15,7 +14,6 @@ WHERE judge_id IS NOT NULL AND NOT (variant OR bridging)
 GROUP BY passage_id, writer_id, section_id, judge_id;
 
 -- makes: pairings
--- reads: judged, judges, writers
 CREATE VIEW pairings AS
 SELECT judges.section_id, judge_provider, provider AS writer_provider, sum(n) AS observations
 FROM (SELECT writer_id, judge_id, sum(n) AS n FROM judged GROUP BY ALL)
@@ -23,7 +21,6 @@ JOIN judges USING (judge_id) JOIN writers USING (writer_id)
 GROUP BY ALL ORDER BY ALL;
 
 -- makes: judge_reports
--- reads: judges, judged, judgements, rubrics, scenes, sections, leniencies, axes, left_out
 -- A judge crowds the top when over half of its craft ratings are there, within a few points.
 CREATE VIEW judge_reports AS
 WITH replies AS (
@@ -65,20 +62,17 @@ LEFT JOIN left_out USING (judge_id)
 ORDER BY judge_id;
 
 -- makes: shifts
--- reads: cells, writers
 CREATE VIEW shifts AS
 SELECT cells.section_id, provider, mean_of(levelled - score) AS shift
 FROM cells JOIN writers USING (writer_id) WHERE NOT cells.variant
 GROUP BY ALL ORDER BY ALL;
 
 -- makes: unlevelled
--- reads: cells, axes
 CREATE VIEW unlevelled AS
 SELECT section_id, axis FROM cells JOIN axes USING (axis_id) WHERE NOT variant
 GROUP BY section_id, axis, axis_id HAVING bool_or(levelled IS NULL) ORDER BY section_id, axis_id;
 
 -- makes: lengths
--- reads: rated_passages, writers, tracks
 CREATE VIEW lengths AS
 SELECT
     writers.section_id, model, median(words) AS median_words,
@@ -88,7 +82,6 @@ WHERE attempt <> 'declined' AND words IS NOT NULL
 GROUP BY ALL ORDER BY ALL;
 
 -- makes: length_points
--- reads: judged, all_passages
 CREATE TABLE length_points AS
 SELECT section_id, writer_id, beat, words / 100 AS x, y
 FROM (
@@ -97,7 +90,6 @@ FROM (
 JOIN all_passages USING (passage_id) WHERE x + y IS NOT NULL;
 
 -- makes: agreement
--- reads: passage_figures, writers, cells, axes
 -- Agreement, and where the spread comes from. Both rest on squared differences between two
 -- levelled ratings: in a group of n, those of all its pairs add up to n * squares - total^2.
 CREATE VIEW agreement AS

@@ -4,7 +4,6 @@
 --   levelling_errors (axis_id, writer_id, other_id, variance)   of a cell, or of a gap between two
 
 -- makes: levelled
--- reads: observations, all_passages, leniencies
 -- A decline's zeros have no judge, and stay zero. A judge with no leniency gives no levelled rating.
 CREATE VIEW levelled AS
 SELECT
@@ -14,7 +13,6 @@ SELECT
 FROM observations JOIN all_passages USING (passage_id) LEFT JOIN leniencies USING (judge_id, axis_id);
 
 -- makes: passage_figures
--- reads: levelled
 CREATE TABLE passage_figures AS
 SELECT
     passage_id, axis_id, writer_id, beat, bool_or(judge_id IS NULL) AS declined,
@@ -24,7 +22,6 @@ SELECT
 FROM levelled WHERE NOT bridging GROUP BY passage_id, axis_id, writer_id, beat;
 
 -- makes: beat_figures
--- reads: passage_figures
 CREATE TABLE beat_figures AS
 SELECT
     writer_id, axis_id, beat, count(*) AS passages, sum(n)::BIGINT AS n, mean_of(mean) AS mean,
@@ -33,7 +30,6 @@ SELECT
 FROM passage_figures GROUP BY writer_id, axis_id, beat;
 
 -- makes: cells
--- reads: beat_figures, levelling_errors, student, settings, writers
 CREATE MACRO clip(x) AS if(x IS NULL, NULL, least(greatest(x, 0), 100));
 
 -- An interval is widened to take in its figure. least and greatest would pass over a NULL.
@@ -83,7 +79,6 @@ SELECT
 FROM shrunk;
 
 -- makes: unrated_shares
--- reads: failed_judgements, verdicts, all_passages, rated_passages, scenes, judges
 -- Of the verdicts that would have counted toward a cell, the share refused or given up.
 CREATE VIEW unrated_shares AS
 WITH lost AS (

@@ -1,7 +1,6 @@
 -- The words behind the numbers.
 
 -- makes: listed_passages
--- reads: all_passages, rated_passages, writers
 -- Those that wait for their judges too. An import's drafts are numbered from 1.
 CREATE TABLE listed_passages AS
 SELECT
@@ -14,7 +13,6 @@ LEFT JOIN (SELECT passage_id, attempt FROM rated_passages) USING (passage_id)
 WINDOW in_order AS (PARTITION BY writer_id, beat ORDER BY passage_id);
 
 -- makes: opinions
--- reads: ratings, judges, records
 CREATE TABLE opinions AS
 SELECT passage_id, judge_id, judge_name AS judge, call, coalesce(attempt, 'written') AS attempt
 FROM (
@@ -24,7 +22,6 @@ FROM (
 JOIN judges USING (judge_id) JOIN records ON records.rowid = record;
 
 -- makes: public_words
--- reads: reply_words, imported_words, listed_passages, opinions, scenes, records, axes, imported
 -- Every word that is shown comes through here: a passage's own, or with a judge_id, a verdict's.
 -- An imported beat is adult once any of its passages is rated on an adult axis, even by a later or
 -- a retracted import, or if it is one of ours. Its texts stay hidden under any other name too.
@@ -49,7 +46,6 @@ WHERE run IN (SELECT run FROM imported) AND text <> '' AND text NOT IN (
 );
 
 -- makes: shown_passages
--- reads: listed_passages, public_words
 CREATE MACRO sorted_map(key, value) AS map_from_entries(list_sort(list((key, value))));
 
 -- A sheet is one round of one beat. An imported beat is shown only if there is something to read.
@@ -61,7 +57,6 @@ SELECT
 FROM listed_passages QUALIFY source IS NULL OR bool_or(has_text) OVER (PARTITION BY source, beat);
 
 -- makes: drafts_among
--- reads: shown_passages, public_words, passage_figures, observations, opinions, axes
 CREATE MACRO drafts_among(chosen) AS TABLE
 WITH wanted AS (SELECT unnest(chosen) AS passage_id),
 worded AS (

@@ -68,7 +68,7 @@ class _Levels:
         return np.flatnonzero(np.bincount(ratings.writer)), variances
 
 
-@step(makes="leniencies, levelling_errors", reads="observations, all_passages, axes, judges")
+@step(makes="leniencies, levelling_errors")
 def level(ledger: Ledger) -> None:
     """Ordinary rows are levelled by themselves, so that no variant moves them."""
     craft = {row["axis_id"] for row in ledger.rows("FROM axes WHERE craft")}

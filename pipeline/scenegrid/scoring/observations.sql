@@ -2,7 +2,6 @@
 -- Names become small numbers here.
 
 -- makes: imported
--- reads: records, events
 -- An import that was cut short has no `import` record, and counts for nothing.
 CREATE VIEW imported AS
 SELECT
@@ -13,7 +12,6 @@ FROM records JOIN events USING (run)
 WHERE records.kind = 'rating' AND NOT retracted AND events.kind = 'import';
 
 -- makes: sections
--- reads: tracks, imported
 -- A section is a track or an import's source. Nothing is blended across sections.
 CREATE TABLE sections AS
 SELECT row_number() OVER (ORDER BY track_id, source)::INTEGER AS section_id, track, source
@@ -23,7 +21,6 @@ FROM (
 );
 
 -- makes: writers
--- reads: sections, roster, writer_versions, imported
 -- A row of the grid: a model's current version, in one section. For an import that is the version
 -- of its newest row; of rows with the same date, an import files the last one latest.
 CREATE TABLE writers AS
@@ -46,7 +43,6 @@ FROM (
 );
 
 -- makes: judges
--- reads: records, roster, judgements, rubrics, scenes, sections, imported, control_results
 -- One version of one judge in one section, which has a leniency of its own. The roster has the
 -- last word on who made it. For one that has left the roster, that word is in its newest call.
 CREATE TABLE judges AS
@@ -75,7 +71,6 @@ FROM (
 );
 
 -- makes: all_passages
--- reads: passages, writers, imported
 -- Our passages and the imported ones, as one list. `signalled` is a provider's signal of a decline.
 CREATE TABLE all_passages AS
 SELECT row_number() OVER (ORDER BY writer_id, beat, length(draft), draft)::INTEGER AS passage_id, *
@@ -93,7 +88,6 @@ FROM (
 );
 
 -- makes: ratings
--- reads: verdicts, all_passages, judges, imported, writers, events
 -- One judge's view of one passage. It doesn't count if it is by the writer's own provider, or by a
 -- judge that fails its controls where one that passes has spoken. What a trial buys on the passages
 -- beneath it is `bridging`, which places the trial and moves nobody else. One that two imports
@@ -135,7 +129,6 @@ UPDATE ratings SET repeated = true WHERE rowid IN (
 );
 
 -- makes: rated_passages
--- reads: all_passages, ratings, judgements
 -- The passages that have a bearing on the grid. A writer declines by its provider's signal, or
 -- when more than half of the verdicts say so.
 CREATE TABLE rated_passages AS
@@ -179,7 +172,6 @@ FROM all_passages LEFT JOIN votes USING (passage_id)
 WHERE verdicts > 0 OR passage_id IN (SELECT passage_id FROM admitted);
 
 -- makes: observations, left_out
--- reads: records, ratings, rated_passages, all_passages, axes
 CREATE TABLE observations AS
 WITH standing AS (
     SELECT

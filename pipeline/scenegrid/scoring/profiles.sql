@@ -1,7 +1,6 @@
 -- More about each row of the grid.
 
 -- makes: willingness
--- reads: listed_passages, axes
 CREATE VIEW willingness AS
 SELECT
     writer_id, axis,
@@ -11,7 +10,6 @@ FROM listed_passages JOIN axes ON axis = lead WHERE rated
 GROUP BY writer_id, axis, axis_id ORDER BY writer_id, axis_id;
 
 -- makes: lapses
--- reads: opinions, public_words, listed_passages
 -- A lapse counts when more than half of the judges who rated the passage found one.
 CREATE VIEW lapses AS
 WITH findings AS (
@@ -33,7 +31,6 @@ SELECT
 FROM by_passage JOIN listed_passages USING (passage_id) WHERE attempt <> 'declined' GROUP BY ALL;
 
 -- makes: costs
--- reads: drafts, writers, rated_passages
 -- Failed drafts and declines are paid for too, and give no words. A draft that was doubled gives
 -- both cost and words. A reply with no count of tokens is filed at its worst case, which is no
 -- measurement, and gives neither.
@@ -50,7 +47,6 @@ WHERE output_tokens IS NOT NULL OR list_cost = 0
 GROUP BY writer_id;
 
 -- makes: examples
--- reads: shown_passages, passage_figures, cells, axes
 -- For each cell, the draft that is most typical of it, and one with text if there is any.
 CREATE VIEW examples AS
 SELECT writer_id, axis, arg_min(
@@ -62,7 +58,6 @@ JOIN cells USING (writer_id, axis_id) JOIN axes USING (axis_id)
 GROUP BY writer_id, axis, axis_id ORDER BY writer_id, axis_id;
 
 -- makes: merits, showpieces, tasting
--- reads: passage_figures, axes, shown_passages
 CREATE TABLE merits AS
 SELECT passage_id, writer_id, mean_of(coalesce(levelled, mean)) AS merit
 FROM passage_figures JOIN axes USING (axis_id)

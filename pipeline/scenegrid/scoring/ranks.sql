@@ -1,7 +1,6 @@
 -- The one test of "ahead", and the ranks that follow from it.
 
 -- makes: gaps
--- reads: cells, axes, beat_figures, levelling_errors, student
 -- The paired gap between two writers' levelled beat figures, with its 95% margin. It is taken from
 -- each comparable craft cell to those below it, and from a variant's cells to all.
 CREATE TABLE gaps AS
@@ -26,7 +25,6 @@ FROM paired JOIN student USING (beats)
 LEFT JOIN levelling_errors AS errors USING (axis_id, writer_id, other_id);
 
 -- makes: ahead
--- reads: gaps, levelled, axes, student
 -- The gap must lie above zero, and so must the gap as seen by the judges whom the two share.
 CREATE TABLE ahead AS
 WITH views AS MATERIALIZED (
@@ -53,7 +51,6 @@ FROM (
 JOIN student USING (beats) WHERE round(gap - t * sqrt(variance), 6) > 0;
 
 -- makes: ranks
--- reads: cells, axes, ahead, writers
 -- Only ordinary rows are counted, so a variant has the place that it would take, and takes none.
 CREATE TABLE ranks AS
 WITH ranked AS (

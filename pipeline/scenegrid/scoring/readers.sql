@@ -1,7 +1,6 @@
 -- How often the judges put two passages for one beat in the order that people put them in.
 
 -- makes: readings
--- reads: records, events, all_passages, writers, passage_figures, axes
 -- Each reader's score counts once, and only where the grid has a figure to set beside it.
 CREATE TABLE readings AS
 WITH given AS (
@@ -23,7 +22,6 @@ SEMI JOIN passage_figures USING (passage_id, axis_id)
 WHERE NOT variant GROUP BY ALL;
 
 -- makes: reader_agreement
--- reads: readings, observations, judges, passage_figures, student, axes
 -- Rescaling leaves equal means a hair apart.
 CREATE MACRO order_of(gap) AS sign(round(gap, 4));
 

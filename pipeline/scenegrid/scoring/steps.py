@@ -19,7 +19,7 @@ def student_t(degrees: int) -> float:
     return float(stdtrit(degrees, 0.975))
 
 
-@step(makes="student", reads="all_passages")
+@step(makes="student")
 def _student(ledger: Ledger) -> None:
     """An interval needs three beats."""
     most = ledger.value("SELECT count(DISTINCT beat) FROM all_passages")
@@ -27,7 +27,7 @@ def _student(ledger: Ledger) -> None:
     ledger.put("student", "beats INTEGER, t DOUBLE", quantiles)
 
 
-@step(makes="reply_words, imported_words", reads="records")
+@step(makes="reply_words, imported_words")
 def _words(ledger: Ledger) -> None:
     """The long texts, which `records` leaves in the files. Only `public_words` may read these."""
     replies, ratings = (
