@@ -25,14 +25,14 @@ def answer(request: dict, number: int) -> dict:
             verdict | {"attempt": "written", "note": "Fine.", "missing": [], "leaks": []}
         )
     else:
-        text = "overall: 75" if "judge" in request["model"] else f"{PROSE}It was day {number}."
+        text = f"{PROSE}It was day {number}."
     message = {"role": "assistant", "content": text}
     sent = sum(len(message["content"]) for message in request["messages"]) // 4
     return {
         "id": f"call-{number}",
         "object": "chat.completion",
         "created": 0,
-        "model": request["model"],
+        "model": f"{request['model']}-001",
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
         "usage": {"prompt_tokens": sent, "completion_tokens": 300, "total_tokens": sent + 300},
     }
