@@ -117,3 +117,17 @@ def test_a_long_or_hostile_message_becomes_one_short_printable_line():
     message = str(read(CHAT, error_body("\x1b[2J\n::error::x\r\n\ud800" + "long " * 9999), 400))
     assert message.isprintable()
     assert len(message) == 240
+
+
+@pytest.mark.parametrize(
+    ("path", "shown"),
+    [
+        (r"C:\Users\Some One\models\alder.gguf", r"~\models\alder.gguf"),
+        ("/home/someone/.ollama/models/blobs/sha256-1", "~/.ollama/models/blobs/sha256-1"),
+        ("/Users/someone/alder.gguf", "~/alder.gguf"),
+        ("https://models.invalid/home/help/models", "https://models.invalid/home/help/models"),
+    ],
+)
+def test_an_error_which_the_ledger_keeps_names_nobodys_home(path, shown):
+    failure = read("ollama", {"error": f"unable to load model: {path}"}, 500)
+    assert str(failure).endswith(f"unable to load model: {shown}")

@@ -39,6 +39,8 @@ WRAPPINGS = [
     "<|start_header_id|>assistant<|end_header_id|>\n\n@<|eot_id|>",
     "@<｜end▁of▁sentence｜>",
     "@\n<end_of_turn>\n",
+    "<start_of_turn>model\n@<end_of_turn>",
+    "<|turn>model\n@<turn|>",
 ]
 
 

@@ -9,6 +9,7 @@ _TELLING_PREFIX = 12
 _SHOWN_END = 3
 _ABRIDGED = re.compile(r"(?<![\w-])([\w-]*+)(?:\*{2,}+|\.{3,}+|…)([\w-]*+)")
 _STARRED = re.compile(r"(?<![\w-])[\w-]*+\*{3,}+[\w-]*+")
+_HOME = re.compile(r"(?<![\w.])(?:[A-Za-z]:[\\/]+Users|/home|/Users)[\\/]+[^\\/]{1,64}(?=[\\/])")
 
 
 def is_sendable(key: str) -> bool:
@@ -35,8 +36,8 @@ def without_key(text: str, key: str) -> str:
 
 
 def safe_line(message: str, key: str) -> str:
-    """A server's words as one short line, with nothing in it that is or looks like a key."""
-    message = _STARRED.sub(_HIDDEN, without_key(message, key))
+    """A server's words as one short line, less anything like a key, and whose home a path is in."""
+    message = _HOME.sub("~", _STARRED.sub(_HIDDEN, without_key(message, key)))
     if key:
         message = re.sub(rf"(?<![\w-]){re.escape(key)}(?![\w-])", _HIDDEN, message)
     start = " ".join(message.split())[: _MESSAGE_CHARACTERS + 1]

@@ -21,7 +21,8 @@ _VERDICT = r'\{\s*"[a-z]\w*"(?:[\s\d:,.\[\]-]|"(?:[^"\\]++|\\.)*+")*+\}'
 _REASONING = re.compile(rf"{_VERDICT}|(?P<opens>{_OPENERS})|(?P<closes>{_CLOSERS})")
 _SPECIAL = r"<[|｜][\w▁]+[|｜]>"
 _HEADER = re.compile(
-    rf"(?:\s*(?:{_SPECIAL}(?:(?:assistant|response|json)(?=\n|<))?|<(?:answer|response)>))*+\s*"
+    rf"(?:\s*(?:{_SPECIAL}(?:(?:assistant|response|json)(?=\n|<))?|<(?:answer|response)>"
+    r"|<(?:start_of_|\|)turn>model))*+\s*"
 )
 _END_OF_TURN = re.compile(
     rf"{_VERDICT}|(?P<ends>{_SPECIAL}|<end_of_turn>|<turn\|>|<eos>|\[\|endofturn\|\]"
