@@ -1,6 +1,6 @@
 import pytest
 
-from scenegrid.scoring.assemble import take_snapshot
+from life.living import changes_of
 
 REASON = ("--reason", "It was\n misconfigured.")
 
@@ -30,7 +30,7 @@ def test_a_retraction_withdraws_its_target_and_rewrites_nothing(ledger, target, 
     assert ledger.command("retract", *target, *REASON).exit_code == 0
     assert ledger.cells().get(("a1", "literary"), {}).get("mean") == pytest.approx(mean)
     assert {path: path.read_bytes() for path in before} == before
-    change = take_snapshot(ledger.project).changes[0]
+    change = changes_of(ledger.project)[0]
     (withdrawal,) = change.withdrawals
     assert (change.kind, withdrawal.name) == ("retraction", target[1])
     assert withdrawal.reason == "It was misconfigured."

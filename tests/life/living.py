@@ -8,7 +8,8 @@ from datetime import timedelta
 
 from bench import Bench, beats_toml, some_beats
 from emulators.calls import Answer
-from scenegrid.scoring.assemble import take_snapshot
+from scenegrid.scoring.history import grid_states, list_changes
+from scenegrid.scoring.steps import scored_ledger
 from scenegrid.simulation.cast import Actor
 
 CRAFT = ("literary", "dialogue", "fidelity", "pacing")
@@ -42,6 +43,11 @@ def column(cells, field, axis="literary"):
 def ranks(cells, axis="literary"):
     best, worst = (column(cells, field, axis) for field in ("rank_best", "rank_worst"))
     return {model: (best[model], worst[model]) for model in best}
+
+
+def changes_of(project):
+    ledger = scored_ledger(project)
+    return list_changes(ledger, grid_states(ledger))
 
 
 class Life(Bench):
@@ -112,7 +118,7 @@ class Life(Bench):
         return Answer(json.dumps({k: score if type(v) is int else v for k, v in verdict.items()}))
 
     def changes(self):
-        return take_snapshot(self.project).changes
+        return changes_of(self.project)
 
     def rewrite_as_format_1(self):
         """The ledger as the releases before format 2 would have left it."""

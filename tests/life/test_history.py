@@ -99,6 +99,12 @@ def test_runs_that_were_merged_are_not_taken_for_an_edit(life, tmp_path):
     assert sum(c.observations - c.lost for c in changes) == life.grid()["observations"]
 
 
+def test_a_ledger_file_that_is_stored_twice_changes_no_history(life):
+    past, first = life.changes(), life.files()[0]
+    first.with_name("copy.jsonl").write_bytes(first.read_bytes())
+    assert life.changes() == past
+
+
 def test_the_gate_sees_our_cells_go_beside_a_larger_import(life):
     imported(life, [f"x,x,y,y,{beat},pacing,50" for beat in range(1000)])
     live = published_cells(life.grid())

@@ -2,6 +2,7 @@ import pytest
 
 from bench import some_beats
 from handwritten import Handwritten
+from scenegrid.project import Project
 from scenegrid.scoring.audits import warnings
 from scenegrid.scoring.steps import scored_ledger
 from scenegrid.simulation.cast import Actor
@@ -36,6 +37,22 @@ def test_a_twin_must_score_lower_on_the_spoiled_axis_or_no_higher_on_average(led
     assert passed == {"padded": 0, "leaking": 0, "dropping": 4, "same-voices": 4, "pleading": 4}
     assert judge["flags"] == ["failing"]
     assert ledger.cells() == {}
+
+
+def test_what_a_trial_buys_sets_aside_no_rating_beneath_it(ledger, tmp_path):
+    passage = ledger.rated("a1", b1=80)
+    sit(ledger, 1, leaking={}, dropping={})
+    trial = Handwritten(tmp_path / "trial", beats=some_beats(0, controlled=4))
+    trial.run_id = "trial"
+    trial.lines = []
+    for beat in range(4):
+        for kind, scores in NOTICED.items():
+            trial.control("c1", beat, kind, scores)
+    trial.verdict(passage, "c1", 20)
+    trial.save([line.replace('"call-', '"trial-') for line in trial.lines])
+    placed = scored_ledger(Project(trial.root, beneath=(ledger.project.ledger,)))
+    assert placed.value("SELECT list(passes ORDER BY judge) FROM judges") == [False, True]
+    assert placed.value("SELECT list(DISTINCT mean) FROM cells") == [80]
 
 
 def test_a_steady_judge_is_not_flagged(ledger):

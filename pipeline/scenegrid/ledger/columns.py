@@ -1,6 +1,6 @@
 """The records' shapes as SQL, so that DuckDB reads and checks by the rules in records.py."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -37,30 +37,45 @@ class Columns:
 @cache
 def record_columns() -> Columns:
     shapes = TypeAdapter(Record).json_schema()["$defs"]
-    types, cases = {}, []
+    types: dict[str, tuple[str, str]] = {}
+    tests: dict[str, set[str]] = {kind: set() for kind in KINDS}
     for kind, record in KINDS.items():
-        shape, tests = shapes[record.__name__], []
+        shape = shapes[record.__name__]
         for name, field in shape["properties"].items():
-            if not field.get("bulky"):
-                schema = field.get("anyOf", [field])[0]
-                types[name] = _TYPES[schema.get("format", schema["type"])]
-                test = " AND ".join(_tests(name, schema))
-                required = name in shape["required"] or name == "format"
-                tests.append(test if required else f"(read_{name} IS NULL OR {test})")
-        cases.append(f"WHEN {literal(kind)} THEN {' AND '.join(tests)}")
-    scored = " AND ".join(f"{name} IS NOT NULL" for name in NEEDED_WHEN_VALID)
+            if field.get("bulky"):
+                continue
+            schema = field.get("anyOf", [field])[0]
+            read, kept = types[name] = _TYPES[schema.get("format", schema["type"])]
+            test = " AND ".join(_tests(name, schema))
+            if name in shape["required"] or name == "format":
+                tests[kind].add(test)
+            elif read != kept or test != _is_given(name):
+                tests[kind].add(f"(read_{name} IS NULL OR {test})")
+    # Planning these tests is most of the time that a small ledger takes to load, so each is said once.
+    common = set.intersection(*tests.values())
+    cases = (f"WHEN {literal(kind)} THEN {_all(own - common)}" for kind, own in tests.items())
+    scored = _all(map(_is_given, NEEDED_WHEN_VALID))
     return Columns(
         as_read={name: read for name, (read, _) in types.items()},
         converted=", ".join(
             f'"{name}" AS read_{name}, TRY_CAST("{name}" AS {kept}) AS "{name}"'
             for name, (_, kept) in types.items()
         ),
-        is_whole=f"CASE kind {' '.join(cases)} END AND if(outcome = 'valid', {scored}, true)",
+        is_whole=f"{_all(common)} AND CASE kind {' '.join(cases)} END "
+        f"AND if(outcome = 'valid', {scored}, true)",
     )
 
 
+def _all(tests: Iterable[str]) -> str:
+    return " AND ".join(sorted(tests))
+
+
+def _is_given(name: str) -> str:
+    return f'"{name}" IS NOT NULL'
+
+
 def _tests(name: str, schema: _Schema) -> Iterator[str]:
-    yield f'"{name}" IS NOT NULL'
+    yield _is_given(name)
     if "enum" in schema:
         yield f'"{name}" IN {tuple(schema["enum"])}'
     if "minimum" in schema:

@@ -1,23 +1,18 @@
 -- The evidence on the judges. It leaves out variants, and a decline's zeros.
 
 -- makes: judged
--- What one judge gave one passage. Craft ratings of 85 or more are at the top of the scale.
+-- What one judge gave one writer. Craft ratings of 85 or more are at the top of the scale.
 CREATE TABLE judged AS
 SELECT
-    passage_id, writer_id, section_id, judge_id, count(*) AS n,
-    count(levelled) AS levelled_n, sum(levelled)::DOUBLE AS levelled, count_if(craft) AS craft_n,
-    count_if(craft AND score >= 85) AS top_n,
-    sum(if(craft AND score >= 85, score, 0))::DOUBLE AS top_sum,
-    total(if(craft AND score >= 85, score::DOUBLE ** 2, 0)) AS top_squares
-FROM levelled JOIN axes USING (axis_id)
-WHERE judge_id IS NOT NULL AND NOT (variant OR bridging)
-GROUP BY passage_id, writer_id, section_id, judge_id;
+    writer_id, judge_id, count(*) AS n, count_if(craft) AS craft_n, count(top) AS top_n,
+    sum(top) AS top_sum, total(top::DOUBLE * top::DOUBLE) AS top_squares
+FROM (SELECT *, if(craft AND score >= 85, score, NULL) AS top FROM levelled JOIN axes USING (axis_id))
+WHERE judge_id IS NOT NULL AND NOT (variant OR bridging) GROUP BY ALL;
 
 -- makes: pairings
 CREATE VIEW pairings AS
 SELECT judges.section_id, judge_provider, provider AS writer_provider, sum(n) AS observations
-FROM (SELECT writer_id, judge_id, sum(n) AS n FROM judged GROUP BY ALL)
-JOIN judges USING (judge_id) JOIN writers USING (writer_id)
+FROM judged JOIN judges USING (judge_id) JOIN writers USING (writer_id)
 GROUP BY ALL ORDER BY ALL;
 
 -- makes: judge_reports
@@ -36,11 +31,15 @@ WITH replies AS (
 ),
 given AS (
     SELECT
-        judge_id, count(*) AS passages, sum(n) AS observations,
+        judge_id, sum(n) AS observations,
         sum(craft_n) >= 40 AND 2 * sum(top_n) > sum(craft_n)
-            AND large_total(top_squares) / sum(top_n) - (large_total(top_sum) / sum(top_n)) ** 2
-                < 4 ** 2 AS crowds
+            AND large_total(top_squares) / sum(top_n) - (sum(top_sum) / sum(top_n)) ** 2 < 4 ** 2
+            AS crowds
     FROM judged GROUP BY judge_id
+),
+-- An imported judge has no replies, so its ratings stand for them.
+rated AS (
+    SELECT judge_id, count(*) AS passages FROM ratings WHERE NOT (own_provider OR repeated) GROUP BY ALL
 ),
 fitted AS (
     SELECT
@@ -57,6 +56,7 @@ SELECT
 FROM judges
 LEFT JOIN replies USING (section_id, judge, judge_version)
 LEFT JOIN given USING (judge_id)
+LEFT JOIN rated USING (judge_id)
 LEFT JOIN fitted USING (judge_id)
 LEFT JOIN left_out USING (judge_id)
 ORDER BY judge_id;
@@ -80,14 +80,6 @@ SELECT
 FROM rated_passages JOIN writers USING (writer_id) LEFT JOIN tracks USING (track)
 WHERE attempt <> 'declined' AND words IS NOT NULL
 GROUP BY ALL ORDER BY ALL;
-
--- makes: length_points
-CREATE TABLE length_points AS
-SELECT section_id, writer_id, beat, words / 100 AS x, y
-FROM (
-    SELECT passage_id, large_total(levelled) / sum(levelled_n) AS y FROM judged GROUP BY ALL
-)
-JOIN all_passages USING (passage_id) WHERE x + y IS NOT NULL;
 
 -- makes: agreement
 -- Agreement, and where the spread comes from. Both rest on squared differences between two

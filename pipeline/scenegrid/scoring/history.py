@@ -85,7 +85,10 @@ def grid_states(ledger: Ledger) -> list[State]:
     """Oldest first, and ending with today's grid."""
     parts: defaultdict[tuple[str, bool], dict[str, list[ShownCell]]] = defaultdict(dict)
     for record in ledger.whole_records(ShownGrid):
-        parts[record.event, record.edited].setdefault(record.run, []).extend(record.cells)
+        cells = parts[record.event, record.edited].setdefault(record.run, [])
+        # A file that was copied holds the same cells again.
+        if record.cells and record.cells[0] not in cells:
+            cells += record.cells
     states: list[State] = []
     events = ledger.rows(_EVENTS)
     for event in events:

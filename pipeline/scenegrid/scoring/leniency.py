@@ -15,6 +15,8 @@ class Ratings(NamedTuple):
     writer: Ids
     beat: Ids
     score: Floats
+    variant: NDArray[np.bool_]
+    bridging: NDArray[np.bool_]
 
     def where(self, wanted: NDArray[np.bool_]) -> "Ratings":
         return self if wanted.all() else Ratings._make(column[wanted] for column in self)

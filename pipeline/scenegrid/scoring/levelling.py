@@ -1,5 +1,6 @@
 """Each judge's leniency, and how much the choice of judges leaves uncertain."""
 
+from collections.abc import Iterator
 from statistics import fmean
 
 import numpy as np
@@ -11,12 +12,13 @@ from scenegrid.scoring.leniency import Fit, Ratings, Taste
 
 # In a fixed order, since sums of floats depend on it.
 _RATINGS = """
-    SELECT passage_id, judge_id, writer_id, beat_id, score::DOUBLE, axis_id, variant, bridging
+    SELECT passage_id, judge_id, writer_id, beat_id, score::DOUBLE, variant, bridging, axis_id
     FROM observations
     JOIN (SELECT *, dense_rank() OVER (ORDER BY beat)::INTEGER AS beat_id FROM all_passages)
         USING (passage_id)
     WHERE judge_id IS NOT NULL AND observations.section_id = ?
     ORDER BY axis_id, passage_id, judge_id"""
+_SECTIONS = "SELECT DISTINCT section_id FROM observations WHERE judge_id IS NOT NULL ORDER BY 1"
 _MAKERS = (
     "SELECT dense_rank() OVER (ORDER BY judge_provider) AS maker FROM judges ORDER BY judge_id"
 )
@@ -68,40 +70,55 @@ class _Levels:
         return np.flatnonzero(np.bincount(ratings.writer)), variances
 
 
-@step(makes="leniencies, levelling_errors")
-def level(ledger: Ledger) -> None:
-    """Ordinary rows are levelled by themselves, so that no variant moves them."""
-    craft = {row["axis_id"] for row in ledger.rows("FROM axes WHERE craft")}
-    makers = np.array([0, *(row["maker"] for row in ledger.rows(_MAKERS))])
-    leniencies, errors = [], [np.zeros((4, 0))]
-    sections = "SELECT DISTINCT section_id FROM observations WHERE judge_id IS NOT NULL ORDER BY 1"
-    for section in ledger.rows(sections):
-        columns = ledger.execute(_RATINGS, section["section_id"]).fetchnumpy()
-        *rated, axes, variant, bridging = map(np.asarray, columns.values())
-        ratings, numbers = Ratings(*rated), np.flatnonzero(np.bincount(axes)).tolist()
-        ordinary = {axis: ratings.where((axes == axis) & ~variant & ~bridging) for axis in numbers}
-        levels = wider = _Levels(ordinary, makers)
-        if np.isnan(levels.leniency[axes[variant], ratings.judge[variant]]).any():
-            wider = _Levels({axis: ratings.where(axes == axis) for axis in numbers}, makers)
-        for axis in numbers:
-            known, more = levels.leniency[axis], wider.leniency[axis]
+class _Section:
+    """Its ordinary rows are levelled by themselves, so that no variant moves them."""
+
+    def __init__(self, ledger: Ledger, section_id: int, makers: Ids) -> None:
+        *columns, axes = map(np.asarray, ledger.execute(_RATINGS, section_id).fetchnumpy().values())
+        counts = np.bincount(axes)
+        parts = zip(*(np.split(column, counts.cumsum()[:-1]) for column in columns), strict=True)
+        self._all = {axis: Ratings(*part) for axis, part in enumerate(parts) if counts[axis]}
+        self._ordinary = {axis: r.where(~r.variant & ~r.bridging) for axis, r in self._all.items()}
+        self._levels = self._for_variants = _Levels(self._ordinary, makers)
+        met = (self._levels.leniency[axis, r.judge[r.variant]] for axis, r in self._all.items())
+        if any(np.isnan(leniencies).any() for leniencies in met):
+            self._for_variants = _Levels(self._all, makers)
+
+    def leniencies(self) -> Iterator[tuple[int, int, str, bool]]:
+        for axis, ratings in self._all.items():
+            known, more = self._levels.leniency[axis], self._for_variants.leniency[axis]
             shift = np.ma.masked_invalid(known - more).mean() or 0
             leniency = np.where(np.isnan(known), more + shift, known)
-            for_all = np.isfinite(known) & np.isin(np.arange(len(makers)), ordinary[axis].judge)
-            needed = np.flatnonzero(np.bincount(ratings.judge[axes == axis]))
-            leniencies += [
-                (judge, axis, f"{leniency[judge]:.9f}", not for_all[judge])
-                for judge in needed[np.isfinite(leniency[needed])].tolist()
-            ]
-            writers, variances = levels.variances(axis, ordinary[axis])
-            wanted = np.eye(len(writers), dtype=bool) | (axis in craft)
-            errors.append(_rows(axis, writers, variances, wanted))
-            if variant.any():
-                writers, variances = wider.variances(
-                    axis, ratings.where((axes == axis) & ~bridging)
-                )
-                is_variant = np.isin(writers, ratings.writer[variant])
-                errors.append(_rows(axis, writers, variances, is_variant[:, None] | is_variant))
+            rated_others = np.bincount(self._ordinary[axis].judge, minlength=len(known)) > 0
+            for_variants = np.isnan(known) | ~rated_others
+            for judge in np.flatnonzero(np.bincount(ratings.judge)).tolist():
+                if np.isfinite(leniency[judge]):
+                    yield judge, axis, f"{leniency[judge]:.9f}", bool(for_variants[judge])
+
+    def errors(self, craft: set[int]) -> Iterator[Floats]:
+        """Of every figure, and of the gaps that are used: on craft axes, or from a variant."""
+        for axis, ratings in self._all.items():
+            writers, variances = self._levels.variances(axis, self._ordinary[axis])
+            yield _rows(
+                axis, writers, variances, np.eye(len(writers), dtype=bool) | (axis in craft)
+            )
+            if ratings.variant.any():
+                shown = ratings.where(~ratings.bridging)
+                writers, variances = self._for_variants.variances(axis, shown)
+                is_variant = np.isin(writers, ratings.writer[ratings.variant])
+                yield _rows(axis, writers, variances, is_variant[:, None] | is_variant)
+
+
+@step(makes="leniencies, levelling_errors")
+def level(ledger: Ledger) -> None:
+    craft = {row["axis_id"] for row in ledger.rows("FROM axes WHERE craft")}
+    makers = np.array([0, *(row["maker"] for row in ledger.rows(_MAKERS))])
+    leniencies: list[tuple[int, int, str, bool]] = []
+    errors = [np.zeros((4, 0))]
+    for row in ledger.rows(_SECTIONS):
+        section = _Section(ledger, row["section_id"], makers)
+        leniencies += section.leniencies()
+        errors += section.errors(craft)
     shape = "judge_id INTEGER, axis_id SMALLINT, leniency DECIMAL(15,9), for_variants BOOLEAN"
     ledger.put("leniencies", shape, leniencies)
     ledger.connection.register("error_rows", np.concatenate(errors, axis=1))

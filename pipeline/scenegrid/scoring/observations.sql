@@ -106,7 +106,7 @@ WITH ours AS (
 SELECT
     * EXCLUDE (passes),
     passes IS false AND passage_id IN (
-        SELECT passage_id FROM ours WHERE passes AND NOT own_provider
+        SELECT passage_id FROM ours WHERE passes AND NOT (own_provider OR bridging)
     ) AS set_aside,
     false AS repeated
 FROM ours

@@ -11,12 +11,18 @@ _LEAST_BEATS = 3
 _LEAST_SPARE_POINTS = 5
 
 _POINTS = """
-    SELECT dense_rank() OVER (ORDER BY beat) - 1, dense_rank() OVER (ORDER BY writer_id) - 1, x, y
-    FROM length_points WHERE section_id = ? ORDER BY ALL"""
+    SELECT
+        dense_rank() OVER (ORDER BY beat) - 1, dense_rank() OVER (ORDER BY writer_id) - 1,
+        words / 100, rating
+    FROM all_passages JOIN (
+        SELECT passage_id, large_total(levelled * levelled_n) / sum(levelled_n) AS rating
+        FROM passage_figures WHERE levelled_n > 0 AND NOT declined GROUP BY ALL
+    ) USING (passage_id)
+    WHERE section_id = ? AND words IS NOT NULL AND NOT variant ORDER BY passage_id"""
 
 
 def length_slope(database: Database, section_id: int) -> Estimate | None:
-    """Least squares over `length_points`, clustered by beat."""
+    """Points of mean levelled rating for each 100 words, with errors clustered by beat."""
     beat, writer, x, y = map(
         np.asarray, database.execute(_POINTS, section_id).fetchnumpy().values()
     )
