@@ -51,7 +51,7 @@ def record_columns() -> Columns:
                 tests[kind].add(test)
             elif read != kept or test != _is_given(name):
                 tests[kind].add(f"(read_{name} IS NULL OR {test})")
-    # Planning these tests is most of the time that a small ledger takes to load, so each is said once.
+    # A small ledger spends most of its loading time in planning these, so none is repeated.
     common = set.intersection(*tests.values())
     cases = (f"WHEN {literal(kind)} THEN {_all(own - common)}" for kind, own in tests.items())
     scored = _all(map(_is_given, NEEDED_WHEN_VALID))
