@@ -62,6 +62,10 @@ function showShortList(list) {
       const [line, value] = ["p", "b"].map((tag) => document.createElement(tag));
       value.textContent = craft ? decimal(craft.value) : "—";
       line.append(row.cells[0].firstElementChild.cloneNode(true), " ", value);
+      // Says why a model with a lower figure is still on the list.
+      const leads = row.querySelector("template").content.firstChild.cloneNode(true);
+      for (const tag of leads.querySelectorAll(".tag")) if (!axes.includes(tag.dataset.axis)) tag.remove();
+      if (left.length > 1 && axes.length > 1 && leads.querySelector(".tag")) line.append(leads);
       return line;
     }),
   );

@@ -5,6 +5,6 @@ speak({{ {
   "direction": words.direction,
   "numbering": words.numbering,
   "header": frame.header(page, "../", menu),
-  "footer": frame.footer(page),
+  "footer": frame.footer(page.template),
   "strings": words.plain("beat.", "control.", "term.", "axes.", "site.", "judges.round"),
 }|tojson }});

@@ -1,6 +1,7 @@
 import pytest
+from hypothesis import given, settings, strategies
 
-from scenegrid.site.typesetting import typeset
+from scenegrid.site.typesetting import _MARKDOWN, typeset
 
 
 def test_emphasis_headings_and_scene_breaks_are_typeset():
@@ -13,6 +14,12 @@ def test_emphasis_headings_and_scene_breaks_are_typeset():
         "<hr>",
         "",
     ]
+
+
+@settings(max_examples=300)
+@given(strategies.lists(strategies.sampled_from([*"a*_#\\-<&\"' \t\r\n\0\xa0", "\n\n", "---"])))
+def test_sparing_the_parser_the_plain_paragraphs_changes_nothing(pieces):
+    assert typeset("".join(pieces)) == _MARKDOWN.render("".join(pieces))
 
 
 @pytest.mark.parametrize(

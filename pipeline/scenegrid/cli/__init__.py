@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` stays quick."""
 
+import gc
 import io
 import os
 import sys
@@ -71,6 +72,8 @@ def main(ctx: click.Context, root: Path) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Our matrices are small, and each of its threads would reserve much memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collecting garbage after every 700 new objects, the default, slows a run or a build by 7%.
+    gc.set_threshold(20_000)
     ctx.obj = Project(root)
 
 

@@ -1,7 +1,6 @@
 """A run as the terminal sees it: signals, progress and the closing summary."""
 
 import asyncio
-import gc
 import shlex
 import signal
 import time
@@ -55,8 +54,6 @@ def run_in_terminal(event: Event, options: Options) -> tuple[Summary, int | None
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    # Collecting garbage after every 700 new objects, the default, slows a fast run by 7%.
-    gc.set_threshold(20_000)
     with _progress(console) as progress:
         return asyncio.run(run(progress)), next(iter(received), None)
 

@@ -5,7 +5,7 @@ Only first drafts are read, so that every writer has the same room.
 
 import re
 from collections import Counter
-from itertools import chain
+from itertools import chain, pairwise
 
 from scenegrid.ledger.read import Ledger
 from scenegrid.scoring.snapshot import Phrase
@@ -24,6 +24,7 @@ _SPELLING = {
 }
 _VOWEL_MARKS = re.compile("[\u064b-\u0655\u0670\u0640]")
 _WORD_OR_STOP = re.compile(r"[^\W_]+(?:[’\u200c][^\W_]+)*(?:’?\+(?= ))?|[.!?…؟۔。\n]")
+_NEXT_WORD = re.compile(r"(?:\S+\+ )?\w\S*")
 _FIRST_DRAFTS = """
     SELECT DISTINCT ON (writer_id, beat) writer_id, beat, variant, text
     FROM shown_passages JOIN public_words USING (passage_id)
@@ -51,7 +52,8 @@ def pet_phrases(ledger: Ledger) -> dict[int, list[Phrase]]:
         uses = {writer: Counter[_Words]() for writer in field}
         for writer in field:
             uses[writer].update(s for t in passages[writer].values() for s in _seeds(t) & wanted)
-        everyone, total = sum(uses.values(), Counter()), sum(len(passages[w]) for w in field)
+        everyone = Counter(chain.from_iterable(own.elements() for own in uses.values()))
+        total = sum(len(passages[writer]) for writer in field)
         for writer, texts in passages.items():
             if (others := total - len(texts) * (writer in field)) >= _LEAST_BEATS:
                 own, scale = uses.get(writer, Counter()), len(texts) / others
@@ -90,14 +92,21 @@ def _extend(phrase: str, texts: list[str]) -> str:
     """Add the words before and after that nearly always come with it."""
     texts = [text for text in texts if f" {phrase} " in text]
     enough = max(_LEAST_BEATS, _SHARE_TO_EXTEND * len(texts))
-    for pattern in (r"(?= (\w\S* {}) )", r"(?= ({}(?: \S+\+)? \w\S*) )"):
-        while True:
-            wider = re.compile(pattern.format(re.escape(phrase)))
-            uses = Counter(words for text in texts for words in sorted(set(wider.findall(text))))
-            if not uses or uses.most_common(1)[0][1] < enough:
-                break
-            phrase = uses.most_common(1)[0][0]
-    return phrase
+    while True:
+        uses = Counter(wider for text in texts for wider in _one_word_wider(phrase, text))
+        if max(uses.values(), default=0) < enough:
+            return phrase
+        phrase = uses.most_common(1)[0][0]
+
+
+def _one_word_wider(phrase: str, text: str) -> list[str]:
+    wider = set()
+    for before, after in pairwise(text.split(f" {phrase} ")):
+        if (word := before.rpartition(" ")[2])[:1].isalnum():
+            wider.add(f"{word} {phrase}")
+        if following := _NEXT_WORD.match(after):
+            wider.add(f"{phrase} {following[0]}")
+    return sorted(wider)
 
 
 def _spaced(text: str, language: str) -> str:

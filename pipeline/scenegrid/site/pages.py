@@ -164,9 +164,16 @@ def _audit(table: Table, audit: Audit) -> Values:
 
 
 def _by_section(change: Change) -> dict[SectionName, _News]:
-    """What a change moved, by track and source."""
+    """What a change moved, in the order of the grid's tables. A newcomer had no rank to change."""
+    newcomers = {(new.track, new.source, new.model) for new in change.new_writers}
     news: dict[SectionName, _News] = defaultdict(lambda: {kind: [] for kind in _NEWS})
     for kind in _NEWS:
         for item in getattr(change, kind):
-            news[item.track, item.source][kind].append(item)
-    return dict(news)
+            if kind != "rank_changes" or (item.track, item.source, item.model) not in newcomers:
+                news[item.track, item.source][kind].append(item)
+
+    def place(name: SectionName) -> tuple[str, bool, str]:
+        track, source = name
+        return source or "", track not in (None, MAIN_TRACK), track or ""
+
+    return {name: news[name] for name in sorted(news, key=place)}

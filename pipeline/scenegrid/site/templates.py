@@ -5,6 +5,7 @@ import shlex
 import traceback
 import uuid
 from collections.abc import Callable
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -66,6 +67,7 @@ def environment(
         beat_page=addresses.beat_page,
         of_track=addresses.of_track,
         passage_script=addresses.passage_script,
+        remembered=lru_cache(maxsize=1024, typed=True),
         shell=shlex.quote,
         tex=lambda text: text.translate(str.maketrans(_TEX)),
         urn=lambda text: uuid.uuid5(uuid.NAMESPACE_URL, text).urn,
@@ -89,7 +91,7 @@ def render_parts(jinja: Environment, page: Page, **place: object) -> dict[str, s
         "head": frame.head(page, place["root"], body.title, body.description),
         "header": frame.header(page, place["root"], place["menu"]),
         "body": body,
-        "footer": frame.footer(page),
+        "footer": frame.footer(page.template),
     }
     return {name: printable(part) for name, part in parts.items()}
 

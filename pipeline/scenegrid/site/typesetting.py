@@ -6,11 +6,14 @@ from typing import Any
 
 from babel import Locale, UnknownLocaleError
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
 from markupsafe import Markup
 
 # Only these are on: no HTML, links or images, and no lists, since dialogue may start with a dash.
 _RULES = ["emphasis", "escape", "heading", "hr", "newline"]
 _MARKDOWN = MarkdownIt("zero", {"breaks": True}).enable(_RULES)
+# One line that none of those rules can act on.
+_PLAIN = re.compile(r"(?![\s-])[^*_#\\\r\n\0]+(?<!\s)")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]+")
 
 
@@ -24,7 +27,12 @@ _MARKDOWN.add_render_rule("heading_close", _as_paragraph)
 
 
 def typeset(passage: str) -> Markup:
-    return Markup(_MARKDOWN.render(passage))
+    """Most paragraphs are plain, and parsing them too would be the slowest part of a build."""
+    paragraphs = (
+        f"<p>{escapeHtml(part)}</p>\n" if _PLAIN.fullmatch(part) else _MARKDOWN.render(part)
+        for part in passage.split("\n\n")
+    )
+    return Markup("".join(paragraphs))
 
 
 def written_in(language: str, text: str = "") -> Markup:

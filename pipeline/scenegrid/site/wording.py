@@ -34,6 +34,7 @@ def isolated(name: str) -> Markup:
     return Markup("<bdi>{}</bdi>").format(name)
 
 
+@lru_cache(maxsize=4096)
 def breakable(name: str) -> Markup:
     """A name that may wrap after its punctuation, and so need not break inside a word."""
     return Markup("<bdi>{}</bdi>").format(Markup("<wbr>").join(re.split(r"(?<=[/:_])", name)))
@@ -41,6 +42,10 @@ def breakable(name: str) -> Markup:
 
 def timestamp(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _rounded(value: float, places: int | None) -> float:
+    return round(value, 3 if places is None else places)
 
 
 class Wording:
@@ -58,7 +63,8 @@ class Wording:
         self.name = name[0].upper() + name[1:]
         # The same few hundred figures and labels fill every page.
         self.t = lru_cache(maxsize=None, typed=True)(self._t)  # typed, or text could pass as HTML
-        self.number, self.axis_name = cache(self._number), cache(self._axis_name)
+        self.axis_name, self.date = cache(self._axis_name), cache(self._date)
+        self._decimal, self._figure = cache(self._new_decimal), cache(self._new_figure)
 
     def _t(self, key: str, count: float | None = None, **values: object) -> Markup:
         if not (forms := self._strings.get(key)):
@@ -91,16 +97,16 @@ class Wording:
         """Strings as they were written, for a script."""
         return {k: forms["other"] for k, forms in self._strings.items() if k.startswith(prefixes)}
 
-    def _number(self, value: float, places: int | None = None) -> Markup:
+    def number(self, value: float, places: int | None = None) -> Markup:
         """With `places` decimals, or else with as many as it needs, up to three."""
-        return self._figure(self._decimal(value, places))
+        return self._figure(self._decimal(_rounded(value, places), places))
 
     def signed(self, value: float, places: int = 1) -> Markup:
-        return self._figure(self._decimal(value, places, signed=True))
+        return self._figure(self._decimal(round(value, places), places, signed=True))
 
     def span(self, interval: tuple[float, float], places: int | None = None) -> Markup:
         signed = interval[0] < 0
-        ends = dict.fromkeys(self._decimal(end, places, signed) for end in interval)
+        ends = dict.fromkeys(self._decimal(_rounded(e, places), places, signed) for e in interval)
         return self._figure((" … " if signed else "–").join(ends))
 
     def percent(self, share: float) -> Markup:
@@ -114,20 +120,19 @@ class Wording:
         text = format_currency(shown, "USD", locale=self._locale, numbering_system=self.numbering)
         return self._figure(sign + (re.sub(r"\D00(?!\d)", "", text) if round_sum else text))
 
-    def date(self, time: datetime) -> Markup:
+    def _date(self, time: datetime) -> Markup:
         text = format_date(time.astimezone(UTC), "long", self._locale).translate(self._digits)
         return Markup('<time datetime="{}">{}</time>').format(timestamp(time), isolated(text))
 
     def listing(self, items: Iterable[object]) -> Markup:
         return Markup(format_list([escape(item) for item in items], locale=self._locale))
 
-    def _decimal(self, value: float, places: int | None, signed: bool = False) -> str:
-        rounded = round(value, 3 if places is None else places)
+    def _new_decimal(self, rounded: float, places: int | None, signed: bool = False) -> str:
         pattern = "#,##0.###" if places is None else f"#,##0.{'0' * places}".rstrip(".")
         text = format_decimal(abs(rounded), pattern, self._locale, numbering_system=self.numbering)
         return ("−" if rounded < 0 else "+" if signed and rounded else "") + text
 
-    def _figure(self, text: str) -> Markup:
+    def _new_figure(self, text: str) -> Markup:
         """In the language's own digits, and left to right in any sentence."""
         form = "{}" if self.direction == "ltr" else '<bdi dir="ltr">{}</bdi>'
         return Markup(form).format(text.translate(self._digits))
