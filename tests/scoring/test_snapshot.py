@@ -222,11 +222,15 @@ def test_names_stay_text_in_spreadsheets_and_simulated_data_says_so(tmp_path):
     assert (row["writer"], row["judge"], row["simulated"]) == ("'=1+1", '\'@a,"b"', "true")
 
 
-def imported(ledger, *rows):
+def bring_in(ledger, *rows):
     header = "writer,writer_provider,judge,judge_provider,beat,axis,score,version,date,text"
     path = ledger.root / "ratings.csv"
     path.write_text("\n".join([header, *rows]))
     assert ledger.command("import", path, "--source", "Elsewhere").exit_code == 0
+
+
+def imported(ledger, *rows):
+    bring_in(ledger, *rows)
     return snapshot(ledger)
 
 
@@ -236,15 +240,16 @@ def test_an_imported_text_is_hidden_once_it_is_known_to_be_adult(ledger):
 
 
 def test_every_text_of_an_adult_imported_beat_is_hidden_under_any_name(ledger):
-    imported(ledger, "x,x,y,y,1,pacing,50,,,MARKER", "x,x,y,y,2,pacing,50,,,MARKER")
+    bring_in(ledger, "x,x,y,y,1,pacing,50,,,MARKER", "x,x,y,y,2,pacing,50,,,MARKER")
     taken = imported(ledger, "z,z,y,y,1,eroticism,50,,,", "z,z,y,y,3,pacing,50,,,Plain.")
     assert ("MARKER" in words_in(taken), "Plain." in words_in(taken)) == (False, True)
 
 
 def test_an_import_that_changes_a_writers_version_says_so(ledger):
-    imported(ledger, "x,x,y,y,1,pacing,50,v2,2026-02-01,")
-    older = imported(ledger, "x,x,y,y,1,pacing,50,v1,2026-01-01,").changes[0]
-    (moved,) = imported(ledger, "x,x,y,y,1,pacing,50,v3,2026-03-01,").changes[0].moved_aliases
+    bring_in(ledger, "x,x,y,y,1,pacing,50,v2,2026-02-01,")
+    bring_in(ledger, "x,x,y,y,1,pacing,50,v1,2026-01-01,")
+    newer, older, _ = imported(ledger, "x,x,y,y,1,pacing,50,v3,2026-03-01,").changes
+    (moved,) = newer.moved_aliases
     assert older.moved_aliases == []
     assert (moved.source, moved.before, moved.after) == ("Elsewhere", "v2", "v3")
 
@@ -257,7 +262,8 @@ def test_an_imported_writers_version_is_the_one_in_its_newest_row(ledger, dates,
     rows = [
         f"x,x,y,y,1,pacing,50,{v},{date}," for v, date in zip(["v9", "v10"], dates, strict=True)
     ]
-    assert [cell.version for cell in imported(ledger, *rows).grid.cells] == [current]
+    bring_in(ledger, *rows)
+    assert [cell["version"] for cell in ledger.grid()["cells"]] == [current]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "duckdb"])

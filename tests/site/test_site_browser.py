@@ -196,6 +196,10 @@ def test_my_book_asks_for_the_language_and_names_the_grids_own_leaders(visit, gr
         for axis in CRAFT:
             assert short_list(axis) == {names[c["model"]] for c in first if c["axis"] == axis}
         assert short_list(*CRAFT, "romance") >= {names[cell["model"]] for cell in first}
+        reasons = page.locator(".picks [data-axis]").evaluate_all(
+            "tags => tags.map((t) => [t.closest('p').querySelector('a').innerText, t.dataset.axis])"
+        )
+        assert sorted(reasons) == sorted([names[cell["model"]], cell["axis"]] for cell in first)
         assert "Deckle 9B, spare" not in page.locator(".page").inner_text()
         if results is grid:
             page.get_by_label("The language of your book").get_by_text("Persian").click()

@@ -204,6 +204,19 @@ def test_imported_ratings_stand_apart_and_show_the_harsh_judge(ledger, read, edi
     assert "The harshest judge is gemini-1.5-pro-002" in judges
 
 
+def test_imports_alone_claim_no_language(bench, fill, read, editions):
+    editions(bench.project)
+    bench.add_track("fr", {"quai": "Elle attend."}, "fr")
+    ratings = "writer,writer_provider,judge,judge_provider,beat,axis,score\nx,x,y,y,1,pacing,50"
+    fill(bench.root, **{"ratings.csv": ratings})
+    assert bench.command("import", bench.root / "ratings.csv", "--source", "RP").exit_code == 0
+    site = build(bench)
+    for name in ("index.html", "book.html", "judges.html"):
+        page = read(site / "en" / name)
+        assert "Imported from RP" in page.text and not page.find("nav", **{"class": "tracks"})
+    assert read(site / "en/beats.html").find("a", href="beats-fr.html")
+
+
 def test_a_folder_that_is_not_our_site_is_refused(bench, contents):
     before = contents(bench.root)
     result = bench.command("build", "--out", bench.root)

@@ -20,9 +20,11 @@ RATINGS = "writer,writer_provider,judge,judge_provider,beat,axis,score,text\n" +
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def site(tmp_path_factory, editions):
     """Of a benchmark that has lived a little. Each passage has a text of its own."""
     ledger = Handwritten(tmp_path_factory.mktemp("cases"), ["a1", "b1", "c1", *TIED, "thin", "one"])
+
+    editions(ledger.project, "fr", "ar")
 
     def rate(model, beat, round, score, **verdict):
         text = f"Passage *{model}/{beat}/{round}*."

@@ -17,17 +17,16 @@ def test_help_cuts_no_summary_short_and_a_typo_gets_a_suggestion():
     assert "'score'" in scenegrid("scor").stderr
 
 
-@pytest.mark.parametrize("width", [60, 80])
-def test_a_narrow_terminal_breaks_no_name_or_figure(demo_project, width):
+def test_a_narrow_terminal_breaks_no_name_or_figure(demo_project):
     arguments = "-C", demo_project.root, "score"
     wide = scenegrid(*arguments).stdout
-    terminal = {"TTY_COMPATIBLE": "1", "COLUMNS": str(width), "TERM": "xterm"}
-    narrow = click.unstyle(scenegrid(*arguments, env=terminal).stdout)
-    assert max(map(len, wide.splitlines())) > 80 >= max(map(len, narrow.splitlines()))
-    whole = {word for word in wide.split() if "─" not in word and len(word) <= width // 4}
-    assert whole <= set(narrow.split())
-    if width == 80:
-        assert narrow.partition("track fa")[0].count("inkhorn-5-pocket-001") == 3
+    for width in (60, 80):
+        terminal = {"TTY_COMPATIBLE": "1", "COLUMNS": str(width), "TERM": "xterm"}
+        narrow = click.unstyle(scenegrid(*arguments, env=terminal).stdout)
+        assert max(map(len, wide.splitlines())) > 80 >= max(map(len, narrow.splitlines()))
+        whole = {word for word in wide.split() if "─" not in word and len(word) <= width // 4}
+        assert whole <= set(narrow.split())
+    assert narrow.partition("track fa")[0].count("inkhorn-5-pocket-001") == 3
 
 
 def test_check_says_that_one_model_cannot_be_run(bench):

@@ -190,7 +190,15 @@ def test_agreement_with_readers_is_shown_and_said_to_be_simulated(demo_site, rea
         for each in results:
             span = f"{100 * each['low']:.0f}–{100 * each['high']:.0f}"
             assert f"{label} {each['agreement']:.0%} {span} {each['pairs']}" in text
+            assert f"{label} {each['agreement']:.0%} ({span})" in text
+    assert "With few readers, that favours the judges." in text
     assert "No people have rated" in read(demo_site / "en/judges-fr.html").text
+
+
+def test_changes_lead_with_the_main_track_and_a_newcomer_changes_no_rank(demo_site, read):
+    *_, second, first = read(demo_site / "en/changes.html").text.split("New observations")
+    assert second.index("English") < second.index("Persian") < second.index("French")
+    assert second.count("Changes of rank") == 1 and "Changes of rank" not in first
 
 
 def test_a_moved_alias_is_news_and_its_versions_stay_apart(demo_site, read):

@@ -91,6 +91,14 @@ def test_a_long_name_wraps_between_its_words_and_leaves_room_for_figures(visit, 
     assert page.locator(".grid tbody th").first.bounding_box()["width"] < 375 * 0.55
 
 
+def test_right_to_left_a_rank_stays_whole_and_a_version_keeps_its_brackets(visit):
+    page = visit("fa/index.html", width=375)
+    lines = "parts => parts.map((part) => part.getClientRects().length)"
+    assert set(page.locator(".grid .place bdi").evaluate_all(lines)) == {1}
+    page.goto(page.url.replace("index", "judges"))
+    expect(page.locator(".version bdi").first).to_have_text("(colophon-3-001)")
+
+
 @pytest.mark.parametrize("code", ["fa", "ar"])
 def test_every_column_fits_an_upright_sheet(visit, code):
     page = visit(f"{code}/index.html", width=700)

@@ -112,7 +112,8 @@ def test_a_markdown_extension_never_acts_on_a_name(customised, read):
 
 def test_both_commands_build_a_new_project_alike_and_spare_other_files(tmp_path, read, contents):
     assert scenegrid("init", tmp_path).exit_code == 0
-    shutil.rmtree(tmp_path / "data/beats")
+    for folder in ("beats", "tracks"):
+        shutil.rmtree(tmp_path / "data" / folder)
     shutil.copytree(Bench(tmp_path / "small").project.data / "beats", tmp_path / "data/beats")
     (tmp_path / "pages/about.md").write_text("# About\n")
     assert scenegrid("-C", tmp_path, "build").exit_code == 0
@@ -152,7 +153,8 @@ def test_this_repository_is_a_site_and_its_manual_is_no_part_of_it(tmp_path):
         ("pages/about.md", "[Lost](nowhere.md)", "nowhere.md"),
     ],
 )
-def test_a_mistake_is_explained(bench, fill, name, text, message):
+def test_a_mistake_is_explained(bench, fill, editions, name, text, message):
+    editions(bench.project)
     settings = (CHECKOUT / "mkdocs.yml").read_text(encoding="utf-8")
     fill(bench.root, **{"mkdocs.yml": settings, "pages/.gitkeep": "", name: text})
     result = bench.command("build")
@@ -160,7 +162,8 @@ def test_a_mistake_is_explained(bench, fill, name, text, message):
     assert message in result.stderr
 
 
-def test_the_mkdocs_yml_of_some_other_site_is_left_alone(bench, fill):
+def test_the_mkdocs_yml_of_some_other_site_is_left_alone(bench, fill, editions):
+    editions(bench.project)
     fill(bench.root, **{"mkdocs.yml": "site_name: scenegrid", "docs/private.md": "Ours."})
     result = bench.command("build")
     assert result.exit_code == 0

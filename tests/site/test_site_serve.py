@@ -75,7 +75,8 @@ def test_edits_reload_the_page_and_a_mistake_shows_in_its_place(bench, override,
         assert f'<base href="{client.base_url}/">' in missing.text
 
 
-def test_mkdocs_serves_the_site_under_its_address(bench, fill):
+def test_mkdocs_serves_the_site_under_its_address(bench, fill, editions):
+    editions(bench.project, "fa")
     settings = (CHECKOUT / "mkdocs.yml").read_text(encoding="utf-8")
     settings += "site_url: https://example.org/grid/\n"
     fill(bench.root, **{"mkdocs.yml": settings, "pages/.gitkeep": ""})

@@ -14,7 +14,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import Abort
 from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import BasePlugin, event_priority
-from mkdocs.structure.files import Files
+from mkdocs.structure.files import File, Files
 from mkdocs.utils import CountHandler, get_theme_dir
 
 from scenegrid.definition.fields import site_address
@@ -27,7 +27,7 @@ from scenegrid.site.editions import EditionPage, Editions
 from scenegrid.site.output import require_ours, swap_in
 from scenegrid.site.serve import LiveServer
 from scenegrid.site.sources import source_folders
-from scenegrid.site.templates import explain
+from scenegrid.site.templates import COMPILED, explain
 
 _log = logging.getLogger("mkdocs")
 _MATERIAL = get_theme_dir("material")
@@ -64,9 +64,10 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         config.site_dir = self._build.enter_context(aside)
 
     def on_files(self, files: Files, *, config: MkDocsConfig) -> Files:
-        # Material's script is never loaded, and its source maps would outweigh the pages.
-        used = (file for file in files if file.src_dir != _MATERIAL or file.is_css())
-        self._editions = Editions(used, config, self._serving)
+        styles = Path(_MATERIAL).glob("assets/stylesheets/*.css")
+        names = (path.relative_to(_MATERIAL).as_posix() for path in styles)
+        material = [File(name, _MATERIAL, config.site_dir, False) for name in names]
+        self._editions = Editions([*material, *files], config, self._serving)
         self._editions.fill(self._project, self._snapshot, self._options.preview)
         return self._editions
 
@@ -76,8 +77,9 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     def on_env(self, env: Any, *, config: MkDocsConfig, **_: Any) -> None:
         config.theme.static_templates -= {"404.html", "sitemap.xml"}
         # Our base.html takes the place of Material's, and needs another name to extend it by.
-        material = PrefixLoader({"material": FileSystemLoader(_MATERIAL)})
-        env.loader = ChoiceLoader([env.loader, material])
+        material = FileSystemLoader(_MATERIAL)
+        env.loader = ChoiceLoader([env.loader, material, PrefixLoader({"material": material})])
+        env.bytecode_cache = COMPILED
         self._theme = env
         self._editions.write_documents()
 
@@ -125,8 +127,10 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         # The site opens straight from disk, where a folder is no page.
         config.use_directory_urls = False
         config.markdown_extensions += ["attr_list", "md_in_html"]
+        # MkDocs would list Material's 14,000 icons on every build, and copy scripts that we never
+        # load. on_files and on_env take what the site needs from that folder.
         place = theme.dirs.index(_MATERIAL)
-        theme.dirs[place:place] = [str(path / "theme") for path in source_folders(self._project)]
+        theme.dirs[place : place + 1] = [str(f / "theme") for f in source_folders(self._project)]
 
     def _render_on_request(self, address: str) -> str | None:
         if not (page := self._editions.deferred.get(address)):

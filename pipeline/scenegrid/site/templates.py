@@ -36,7 +36,7 @@ _TEX = {
 
 # Each template is compiled once for all languages, and again only when its text changes.
 _code: dict[str, bytes] = {}
-_COMPILED = MemcachedBytecodeCache(SimpleNamespace(get=_code.get, set=_code.__setitem__))
+COMPILED = MemcachedBytecodeCache(SimpleNamespace(get=_code.get, set=_code.__setitem__))
 
 
 def environment(
@@ -51,7 +51,7 @@ def environment(
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        bytecode_cache=_COMPILED,
+        bytecode_cache=COMPILED,
     )
     jinja.globals.update(values, words=words, wordings=wordings, t=words.t)
     jinja.filters.update(
