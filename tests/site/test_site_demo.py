@@ -127,7 +127,7 @@ def test_no_english_is_left_in_a_translated_page(demo_site, read, code):
     pages = [path for path in folder.glob("*.html") if "-" not in path.name]
     pages += [*folder.glob("model-[dmp]*"), *folder.glob("beat-e*")]
     words = {word for path in pages for word in re.findall("[A-Za-z]{2,}", read(path).own_text)}
-    assert words <= {"JSON", "BibTeX", "SHA", "Atom", "Novelmint", "scenegrid", "latest"}
+    assert words <= {"JSON", "Schema", "BibTeX", "SHA", "Atom", "Novelmint", "scenegrid", "latest"}
 
 
 def test_the_downloads_are_the_scored_bytes_and_the_citation_holds_their_hash(

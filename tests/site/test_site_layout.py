@@ -96,7 +96,7 @@ def test_right_to_left_a_rank_stays_whole_and_a_version_keeps_its_brackets(visit
     lines = "parts => parts.map((part) => part.getClientRects().length)"
     assert set(page.locator(".grid .place bdi").evaluate_all(lines)) == {1}
     page.goto(page.url.replace("index", "judges"))
-    expect(page.locator(".version bdi").first).to_have_text("(colophon-3-001)")
+    expect(page.locator(".version bdi").first).to_have_text("(foolscap-2-001)")
 
 
 @pytest.mark.parametrize("code", ["fa", "ar"])
