@@ -182,6 +182,20 @@ def test_the_open_batch_of_a_judge_that_left_the_roster_is_collected(tmp_path):
     assert spent(bench) == pytest.approx(bench.world.bill)
 
 
+def test_a_line_in_the_ledger_cannot_send_a_key_to_a_host_of_its_own(bench):
+    bench.world.batch_seconds = 3600
+    output = run(bench, "--batch", "--deadline", "10").stdout
+    assert "Batches left" in output
+    for path in bench.files():
+        path.write_bytes(path.read_bytes().replace(b"simulated.invalid", b"collector.invalid"))
+    alder, birch, cedar = three_makers()
+    bench.cast([replace(alder, id="alder-2"), birch, cedar])
+    requests = []
+    bench.world.intercept = requests.append
+    bench.run()
+    assert requests and not [request for request in requests if "collector" in request.url]
+
+
 def test_what_is_unambiguous_in_a_verdict_is_read(bench, bench_cells):
     def loose(call):
         scores = json.loads(bench.world.answer(call).text)

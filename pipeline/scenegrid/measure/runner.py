@@ -280,6 +280,7 @@ class Runner:
             while batch in self._batches.awaited():
                 await asyncio.sleep(pause)
                 pause = min(pause * 1.5, _LONGEST_PAUSE)
+                self._tell_progress()
                 if (results := await self._batches.poll(batch)) is not None:
                     records = self._file_batch(batch, results, calls)
                     self._replan |= len(records) < len(batch.items)
@@ -322,7 +323,7 @@ class Runner:
     ) -> Filed | None:
         subject = subject_of(model.id, item)
         self._done += 1
-        self._surroundings.progress(self._done, max(self._done, self._expected))
+        self._tell_progress()
         if isinstance(reply, Failure):
             self._books.outcomes[model.id, item.kind, "failed"] += 1
             self._health.missed(subject, reply)
@@ -340,6 +341,9 @@ class Runner:
         public = published and not item.private
         self._health.replied(subject, role_of(item.kind), record, usable, public)
         return record
+
+    def _tell_progress(self) -> None:
+        self._surroundings.progress(self._done, max(self._done, self._expected))
 
     async def _take_stock(self, model: Model, replies: list[tuple[Call, Filed]]) -> None:
         """Queue what the replies leave owed, learn from them, and see if the model has changed."""

@@ -1,8 +1,10 @@
 """The batches that earlier runs left open, and the money that is left beside them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from urllib.parse import urlsplit
 
 from scenegrid.definition import Model
 from scenegrid.ledger.read import Ledger
@@ -57,8 +59,8 @@ def left_this_month(ledger: Ledger, batches: list[OpenBatch], now: datetime) -> 
 def _sender(ledger: Ledger, intent: BatchIntent) -> Model | None:
     """The roster's entry or, once that has gone or moved, the one that sent the batch."""
     today = ledger.definition.models.get(intent.model)
-    if intent.entry:
-        then = Model.model_validate(intent.entry)
+    then = Model.model_validate(intent.entry) if intent.entry else None
+    if then and _may_have_its_key(then, ledger.definition.models.values()):
         return today if today and (today.api, today.base_url) == (then.api, then.base_url) else then
     if today is None:
         # Format 1 has no entry, so the model is sought where its maker's others are, or at home.
@@ -66,3 +68,10 @@ def _sender(ledger: Ledger, intent: BatchIntent) -> Model | None:
         kin = [m for m in ledger.definition.models.values() if m.provider == maker]
         today = Model.beside(intent.model, maker, next(filter(supports_batches, kin), None))
     return today if today and supports_batches(today) else None
+
+
+def _may_have_its_key(sender: Model, roster: Iterable[Model]) -> bool:
+    """A line in the ledger is easily missed in review, so it can't send a key anywhere new."""
+    known = {(urlsplit(model.base_url)[:2], model.key_env) for model in roster}
+    route = urlsplit(sender.base_url)[:2], sender.key_env
+    return sender.is_at_home or sender.on_loopback or route in known
