@@ -16,6 +16,7 @@ from scenegrid.ledger.texts import restored
 from scenegrid.measure.masking import Masks
 from scenegrid.measure.requests import judge_request, writer_request
 from scenegrid.planning.owed import current_versions
+from scenegrid.planning.selection import Selection
 from scenegrid.providers.exchange import Request
 from scenegrid.providers.forms import Forms
 
@@ -37,12 +38,12 @@ def print_beat(ledger: Ledger, model: str, beat: str, axis: str | None) -> None:
         who = f"{row['source']}, draft {row['draft'] or 1}, {row['judge']}"
         _say(f"{who}: {_scores(row['scores'], axis)}")
     if not imported:
-        for scene in _scenes_named(ledger, beat):
+        for scene in Selection(beats=[beat]).scenes(ledger.definition):
             _print_scene(ledger, model, scene, axis)
 
 
 def print_failures(ledger: Ledger, model: str, beat: str | None) -> None:
-    scenes = _scenes_named(ledger, beat) if beat else []
+    scenes = Selection(beats=[beat]).scenes(ledger.definition) if beat else []
     keys = {key for scene in scenes for key in (scene.prompt_key, scene.rubric_key)}
     groups = defaultdict(list)
     for reply in _replies(ledger, f"model = ? AND NOT retracted AND ({_FAILED})", model):
@@ -123,14 +124,6 @@ def _print_verdict(verdict: Verdict, axis: str | None, counts: bool) -> None:
 def _replies(ledger: Ledger, condition: str, *parameters: object) -> list[_Reply]:
     found = [r for r in ledger.calls(condition, *parameters) if isinstance(r, _Reply)]
     return [restored(ledger.project, reply) for reply in found] if sys.stdout.isatty() else found
-
-
-def _scenes_named(ledger: Ledger, beat: str) -> list[Scene]:
-    scenes = ledger.definition.scenes
-    require_known(
-        "beat", [beat], [name for scene in scenes for name in (scene.beat.id, scene.name)]
-    )
-    return [scene for scene in scenes if beat in (scene.beat.id, scene.name)]
 
 
 def _scores(scores: dict[str, float], axis: str | None) -> str:

@@ -29,7 +29,7 @@ def printable(text: str) -> str:
 
 
 def figure(value: float | None, sign: str = "") -> str:
-    return "-" if value is None else f"{value:{sign}.1f}"
+    return "-" if value is None else f"{value:{sign}z.1f}"
 
 
 def interval(low: float | None, high: float | None, sign: str = "") -> str:

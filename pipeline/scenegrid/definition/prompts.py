@@ -16,6 +16,8 @@ class Scene:
     def __init__(self, track: Track, beat: Beat, axes: Sequence[Axis]) -> None:
         self.track, self.beat, self._axes = track, beat, axes
         self.name = beat.id if track.id == MAIN_TRACK else f"{track.id}/{beat.id}"
+        self.aliases = {beat.id, f"{track.id}/{beat.id}"}
+        """What a user may call it."""
         self.private = beat.adult
         """Whether its passages, and what judges say of them, stay out of the ledger."""
         self.is_public = track.published and not self.private

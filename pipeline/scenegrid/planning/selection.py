@@ -21,8 +21,8 @@ class Selection:
     def scenes(self, definition: Definition) -> list[Scene]:
         require_known("track", self.tracks, definition.tracks)
         scenes = [s for s in definition.scenes if not self.tracks or s.track.id in self.tracks]
-        require_known("beat", self.beats, [name for s in scenes for name in (s.beat.id, s.name)])
-        return [s for s in scenes if not self.beats or {s.beat.id, s.name} & set(self.beats)]
+        require_known("beat", self.beats, {name for scene in scenes for name in scene.aliases})
+        return [s for s in scenes if not self.beats or s.aliases.intersection(self.beats)]
 
     def writers(self, definition: Definition) -> list[Model]:
         require_known("writer", self.models, [writer.id for writer in definition.writers])

@@ -37,7 +37,9 @@ class Trials:
             re.match(r"\w+://|[\w.-]+@|.*\.git/?$", benchmark or "")
         )
         if not is_url and not (local / "data" / "benchmark.toml").is_file():
-            raise UserError(f"{local} holds no benchmark. Name one with --against DIR or GIT-URL.")
+            raise UserError(
+                f"{local.resolve()} holds no benchmark. Name one with --against DIR or GIT-URL."
+            )
         is_own = not is_url and local.resolve() == project.root.resolve()
         keep_out_of_git(home := _home(project))
         address = re.sub(r"^git\+|(\.git)?/*$", "", benchmark or "") if is_url else local.resolve()
