@@ -67,15 +67,19 @@ def main(earlier: Path | None) -> None:
     nowhere, tracks = "https://simulated.invalid", ("ar", "es", "fa", "fr", "it")
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
+        one = compare_build(
+            scratch, "one track", synthetic_project(scratch / "one", 12, 10, nowhere)
+        )
         if earlier:
             old = synthetic_project(scratch / "format-1", 12, 10, nowhere, format=1)
             theirs, ours = (
                 median_of(3, command, "-C", old.root, "build", "--out", scratch / name)
                 for name, command in {"theirs": earlier, "ours": SCENEGRID}.items()
             )
-            ratio = f"{ours.seconds / theirs.seconds:.1f} times as long"
-            report("`build`, one track, format 1", ours, f"0.1.0: {theirs}", ratio)
-        compare_build(scratch, "one track", synthetic_project(scratch / "one", 12, 10, nowhere))
+            # Format 1 holds no past grids, so each is scored again until an event records them.
+            for label, timing in {"format 1": ours, "past grids recorded": one}.items():
+                ratio = f"{timing.seconds / theirs.seconds:.1f} times as long"
+                report(f"`build`, one track, {label}", timing, f"0.1.0: {theirs}", ratio)
         shipped = synthetic_project(scratch / "shipped", 12, 10, nowhere, tracks=tracks)
         small = compare_build(scratch, "six tracks", shipped)
         time_a_reload(shipped)

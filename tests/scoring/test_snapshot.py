@@ -36,7 +36,9 @@ def test_a_beats_drafts_come_with_the_verdicts_that_count(ledger):
         ledger.verdict(passage, "a1", 100)
     ledger.passage("b1", text="Not rated yet."), ledger.rated("a1", 1, b1=70)
     ledger.save(ledger.lines * 2)
-    waiting, second, tenth = drafts_of(scored_ledger(ledger.project), "main", passage.beat)
+    scored = scored_ledger(ledger.project)
+    [waiting] = (draft for draft in drafts_of(scored, "main", 1) if draft.beat == passage.beat)
+    [second], [tenth] = drafts_of(scored, "main", 2), drafts_of(scored, "main", 10)
     assert (waiting.text, waiting.scores, waiting.opinions) == ("Not rated yet.", {}, [])
     assert (second.text, second.round, tenth.text) == ("Draft 2.", 2, "Draft 10.")
     assert [(o.judge, o.note, o.leaks, o.scores["pacing"]) for o in second.opinions] == [
@@ -187,7 +189,7 @@ def test_changes_and_history_follow_the_runs(ledger):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "duckdb"])
-def test_an_export_rebuilds_the_means(ledger, tmp_path, suffix):
+def test_an_export_rebuilds_the_means_and_replaces_nothing_but_an_export(ledger, tmp_path, suffix):
     ledger.rated("a1", 0, b1=81, c1=70), ledger.rated("b1", 1, a1=55, b1=100)
     ledger.passage("a1", 2, outcome="declined")
     cells = ledger.scored()
@@ -202,6 +204,15 @@ def test_an_export_rebuilds_the_means(ledger, tmp_path, suffix):
     )
     found = {(writer, axis): (n, approx(mean)) for writer, axis, n, mean in rows.fetchall()}
     assert found == {key: (cell["n"], cell["mean"]) for key, cell in cells.items()}
+
+    if suffix == "duckdb":
+        connection.execute("CREATE TABLE notes AS SELECT 1")
+    else:
+        getattr(connection.sql("SELECT 1 AS writer"), f"write_{suffix}")(str(path))
+    connection.close()
+    before = path.read_bytes()
+    assert "other than an export" in ledger.command("export", path).stderr
+    assert path.read_bytes() == before
 
 
 def test_an_export_to_a_bad_name_leaves_nothing(ledger, tmp_path):
@@ -254,28 +265,13 @@ def test_an_import_that_changes_a_writers_version_says_so(ledger):
     assert (moved.source, moved.before, moved.after) == ("Elsewhere", "v2", "v3")
 
 
-@pytest.mark.parametrize(
-    ("dates", "current"),
-    [(("", ""), "v10"), (("2026-05-01",) * 2, "v10"), (("2026-05-02", "2026-05-01"), "v9")],
-)
-def test_an_imported_writers_version_is_the_one_in_its_newest_row(ledger, dates, current):
+def test_an_imported_writers_version_is_the_one_in_its_newest_row(ledger):
+    dates = {"undated": ("", ""), "tied": ("2026-05-01",) * 2, "back": ("2026-05-02", "2026-05-01")}
     rows = [
-        f"x,x,y,y,1,pacing,50,{v},{date}," for v, date in zip(["v9", "v10"], dates, strict=True)
+        f"{writer},x,y,y,1,pacing,50,{version},{date},"
+        for writer in dates
+        for version, date in zip(["v9", "v10"], dates[writer], strict=True)
     ]
     bring_in(ledger, *rows)
-    assert [cell["version"] for cell in ledger.grid()["cells"]] == [current]
-
-
-@pytest.mark.parametrize("suffix", ["csv", "parquet", "duckdb"])
-def test_an_export_replaces_nothing_but_an_export(ledger, tmp_path, suffix):
-    path = tmp_path / f"mine.{suffix}"
-    assert ledger.command("export", path).exit_code == 0
-    assert ledger.command("export", path).exit_code == 0
-    if suffix == "duckdb":
-        with duckdb.connect(path) as connection:
-            connection.execute("CREATE TABLE notes AS SELECT 1")
-    else:
-        duckdb.execute(f"COPY (SELECT 1 AS writer) TO '{path}'")
-    before = path.read_bytes()
-    assert "other than an export" in ledger.command("export", path).stderr
-    assert path.read_bytes() == before
+    current = {cell["model"]: cell["version"] for cell in ledger.grid()["cells"]}
+    assert current == {"undated": "v10", "tied": "v10", "back": "v9"}

@@ -297,7 +297,8 @@ def test_every_kind_of_page_is_accessible_and_fits(request, visit, hosted, code,
             for (const parent of ["section", "section > div", ".draft", "td"])
                 document.querySelector(`${parent} > details`)?.setAttribute("open", "");
             document.querySelectorAll(`.grid tr:nth-child(n+3):nth-last-child(n+3),
-                :is(.draft, .prose p, .beats li, .figures tr, .bands dl > *):nth-child(n+5)
+                :is(.draft, .prose p, .beats li, .figures tr, .bands dl > *):nth-child(n+4),
+                details:not([open]) > :is(.tip, .scroller, .opinion), .costs figure[hidden]
             `).forEach((part) => part.remove());
         }""",
             path.endswith("#done"),

@@ -5,9 +5,9 @@ from itertools import groupby
 from scenegrid.ledger.read import Ledger
 from scenegrid.scoring.snapshot import Draft, Snapshot
 
-_OF_A_TRACK = """
+_OF_A_ROUND = """
     SELECT list(passage_id) FROM shown_passages JOIN sections USING (section_id)
-    WHERE track = ? AND coalesce(beat = ?, true) AND coalesce(round = ?, true)"""
+    WHERE track = ? AND round = ?"""
 # A few thousand drafts at a time, so that memory doesn't grow with the ledger.
 _BATCHES = """
     SELECT list(passage_id) AS passages
@@ -15,11 +15,9 @@ _BATCHES = """
     GROUP BY batch"""
 
 
-def drafts_of(
-    ledger: Ledger, track: str, beat: str | None = None, round: int | None = None
-) -> list[Draft]:
-    """By beat, round and writer, variants included. One call for a track is quicker than many."""
-    return list(drafts_by_id(ledger, ledger.value(_OF_A_TRACK, track, beat, round)).values())
+def drafts_of(ledger: Ledger, track: str, round: int) -> list[Draft]:
+    """By beat and writer, variants included."""
+    return list(drafts_by_id(ledger, ledger.value(_OF_A_ROUND, track, round)).values())
 
 
 def drafts_by_id(ledger: Ledger, passages: list[int] | None) -> dict[int, Draft]:
