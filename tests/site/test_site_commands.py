@@ -64,22 +64,25 @@ def test_one_line_changes_a_string_or_turns_a_language_off(bench, fill, read):
     locales = {
         "fr.toml": '[grid]\ntitle = "Qui écrit <le mieux> ?"\ntitel = "Oups"',
         "es.toml": "enabled = false",
-        "de.toml": 'nav.index = "Raster"',
+        "yi.toml": 'nav.index = "טאַבעלע"',
     }
     fill(bench.root / "site_src/locales", **locales)
-    fill(bench.root / "site_src/methodology", **{"de.md": "# Methode {#opening}"})
+    fill(bench.root / "site_src/methodology", **{"yi.md": "# מעטאָד {#opening}"})
     assert bench.command("build").exit_code == 0
     site = bench.root / "site"
     french = read(site / "fr/index.html")
     assert "Qui écrit <le mieux> ?" in french.text and "Méthodologie" in french.text
     assert not (site / "es").exists()
     assert not french.find("a", hreflang="es") + read(site / "index.html").find("a", hreflang="es")
-    assert "Raster My book" in read(site / "de/index.html").text
+    # Material has no Yiddish.
+    added = read(site / "yi/index.html")
+    assert "טאַבעלע My book" in added.text
+    assert added.find("html", lang="yi") and added.find("body", dir="rtl")
 
     result = bench.command("check")
     assert result.exit_code == 0
     assert "fr.toml has these, which no shipped page uses: grid.titel." in result.stdout
-    assert re.search(r"de.toml lacks these, .* nav.book, ", result.stdout)
+    assert re.search(r"yi.toml lacks these, .* nav.book, ", result.stdout)
 
 
 def test_check_names_an_axis_until_it_is_translated(bench, fill):

@@ -234,6 +234,6 @@ class Roster(Entry):
         spellings: dict[str, str] = {}
         for name in (model.provider for model in models):
             letters = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name))
-            if (first := spellings.setdefault(letters, name)) != name:
+            if (first := spellings.setdefault(letters or name, name)) != name:
                 raise ValueError(f'provider: "{first}" is also spelt "{name}"; use one spelling')
         return models

@@ -29,7 +29,7 @@ _PLAIN = """
 site_name: scenegrid
 theme: {name: material, font: false}
 plugins: [scenegrid]
-exclude_docs: /*.html
+exclude_docs: "*.html"
 strict: true
 validation: {anchors: warn}
 """

@@ -83,10 +83,9 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         self._theme = env
         self._editions.write_documents()
 
-    def on_page_context(self, context: Any, *, page: Any, config: MkDocsConfig, **_: Any) -> None:
+    def on_page_context(self, context: Any, *, page: Any, **_: Any) -> None:
         """Pages are made one at a time, here, so that a large site needs little memory."""
         if isinstance(page, EditionPage):
-            config.theme.update(language=page.code, direction=None)
             context["page"] = filled = copy(page)
             filled.meta = {**page.meta, **self._editions.parts_of(page, context["base_url"])}
 
@@ -126,6 +125,7 @@ class SitePlugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         config.repo_url = config.repo_url or benchmark.repository or options.repository
         # The site opens straight from disk, where a folder is no page.
         config.use_directory_urls = False
+        theme["direction"] = None
         config.markdown_extensions += ["attr_list", "md_in_html"]
         # MkDocs would list Material's 14,000 icons on every build, and copy scripts that we never
         # load. on_files and on_env take what the site needs from that folder.

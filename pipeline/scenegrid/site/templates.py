@@ -87,7 +87,11 @@ def render_parts(jinja: Environment, page: Page, **place: object) -> dict[str, s
     if not (hasattr(body, "title") and hasattr(body, "description")):
         raise UserError(f"site_src/templates/{page.template}: must set title and description.")
     frame: Any = jinja.get_template("parts/frame.html").module
+    words: Any = jinja.globals["words"]
     parts = {
+        "language": words.code,
+        "direction": words.direction,
+        "action.skip": words.t("site.skip"),
         "head": frame.head(page, place["root"], body.title, body.description),
         "header": frame.header(page, place["root"], place["menu"]),
         "body": body,
