@@ -82,11 +82,14 @@ def row(*cells: object) -> None:
     )
 
 
+def heading(*names: str) -> None:
+    row(*names)
+    print("|" + "---|" * len(names))
+
+
 def single_grids(count: int) -> None:
-    print(
-        "| Noise | Rounds | Held: craft | Weak writers | Content | Equal pairs apart | Gap found |"
-    )
-    print("|---|---|---|---|---|---|---|")
+    held = "Held: craft", "Held: weak writers", "Held: content"
+    heading("Noise", "Rounds", *held, "Equal pairs apart", "Gap found")
     slopes = []
     for label, noise in NOISES.items():
         totals = defaultdict(Counter)
@@ -105,8 +108,8 @@ def single_grids(count: int) -> None:
 
 
 def lives(count: int) -> None:
-    print("| Noise | Held | Worst week | Equal pairs apart | Worst week | Unranked | Cost |")
-    print("|---|---|---|---|---|---|---|")
+    shares = "Held", "Held: worst week", "Equal pairs apart", "Apart: worst week"
+    heading("Noise", *shares, "Unranked", "Cost of a life")
     notes = []
     for label, noise in NOISES.items():
         weeks, costs, events = [Counter() for _ in range(WEEKS)], [], Counter()
@@ -136,8 +139,7 @@ def lives(count: int) -> None:
 
 def bridges() -> None:
     """What the planner asks of each judge's new version, once there are ten rounds."""
-    print("| Judge | Calls | The bridge | With batches | The whole past, with batches |")
-    print("|---|---|---|---|---|")
+    heading("Judge", "Calls", "The bridge", "With batches", "The whole past, with batches")
     with TemporaryDirectory() as folder:
         life = Life(Path(folder), Noise(), 0, monthly_budget=10_000)
         life.run(0, more_rounds=10)
@@ -158,9 +160,9 @@ def bridges() -> None:
 
 @click.command()
 @click.option("--grids", default=30, show_default=True, help="Single grids, for each noise.")
-@click.option("--lives", "count", default=12, show_default=True, help="Lives, for each noise.")
+@click.option("--lives", "count", default=7, show_default=True, help="Lives, for each noise.")
 def main(grids: int, count: int) -> None:
-    """With the defaults, it takes about three quarters of an hour."""
+    """With the defaults, it takes over half an hour."""
     bridges()
     if grids:
         single_grids(grids)

@@ -133,7 +133,8 @@ def test_a_borrowed_leniency_puts_equal_writers_level(tmp_path, first_panel):
         for writer, panel in panels.items():
             for round_ in (1, 2) if len(panel) == 2 else (1,):
                 ledger.rated(writer, beat, round_, **{j: 70 + leniency[j] for j in panel})
-    one, other = (ledger.scored()[writer, "eroticism"] for writer in ("a1", "a2"))
+    cells = ledger.scored()
+    one, other = (cells[writer, "eroticism"] for writer in ("a1", "a2"))
     assert other["mean"] - one["mean"] > 25
     unshrunk = [c["levelled"] + (c["levelled"] - 70) * 5 / c["n"] for c in (one, other)]
     assert unshrunk[0] == approx(unshrunk[1])
