@@ -77,6 +77,22 @@ def test_a_keep_against_git_can_be_retracted(life, before):
     assert life.cells() == {}
 
 
+def test_a_keep_follows_a_beat_whose_id_has_changed(life, before, tmp_path):
+    base = base_of(life, tmp_path)
+    edit(life, "prompt")
+    life.edit("beats/beats.toml", 'id = "', 'id = "new-')
+    life.do("keep", base, *REASON)
+    assert column(life.cells(), "n") == column(before, "n")
+    assert life.week() == []
+
+
+def test_a_replaced_axis_cannot_be_kept_since_nothing_would_fill_it(life, tmp_path):
+    base = base_of(life, tmp_path)
+    life.edit("benchmark.toml", 'id = "literary"', 'id = "style"')
+    assert "other axes" in life.command("keep", base, *REASON).stderr
+    assert life.records("keep") == []
+
+
 def test_a_keep_does_not_reach_past_a_real_edit(life, tmp_path):
     life.edit("benchmark.toml", "senior fiction editor", "careless reader")
     base = base_of(life, tmp_path)

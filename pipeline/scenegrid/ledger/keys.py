@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from scenegrid.definition import Definition, Scene
+from scenegrid.errors import UserError
 from scenegrid.ledger.records import Keep
 
 if TYPE_CHECKING:
@@ -31,24 +32,44 @@ def rubric_keys(
 def edited_keys(ledger: "Ledger", earlier: Definition) -> dict[str, str]:
     """Each key of an earlier definition that differs today, and what it has become."""
     then, now = _named_keys(ledger, earlier), _named_keys(ledger, ledger.definition)
-    # A rubric that has gained an axis is matched without it, so that the axis is still filled in.
-    then |= {
-        (scene.name, frozenset(scene.rated_axes)): scene.rubric_key for scene in earlier.scenes
+    heirs: dict[Scene | None, Scene | None] = {None: None}
+    for old, new in _same_beats(earlier, ledger.definition):
+        axes = frozenset(old.rated_axes)
+        is_swap = axes - set(new.rated_axes) and set(new.rated_axes) - axes
+        if is_swap or old.private != new.private:
+            raise UserError(
+                f'Beat "{new.name}" is rated on other axes than before, which changes its meaning. '
+                "Undo that, keep the other edits, and then make it again."
+            )
+        heirs[old] = new
+        # A rubric that has gained an axis is matched without it, so that it is still filled in.
+        then[old, axes] = old.rubric_key
+    become = {
+        key: now[heirs[scene], part]
+        for (scene, part), key in then.items()
+        if scene in heirs and (heirs[scene], part) in now
     }
-    become = {key: now[name] for name, key in then.items() if name in now}
     return {old: new for old, new in become.items() if old != new}
 
 
-def _named_keys(ledger: "Ledger", definition: Definition) -> dict[object, str]:
-    """Every key of a definition, under a name that an edit of wording leaves the same."""
-    keys: dict[object, str] = {
-        (scene.name, axes): key
-        for (scene, axes), key in rubric_keys(ledger, definition.scenes).items()
+def _same_beats(earlier: Definition, today: Definition) -> list[tuple[Scene, Scene]]:
+    """A beat is known by its brief, since its id may change, and failing that by its id."""
+    briefs = {(scene.track.id, scene.brief): scene for scene in today.scenes}
+    found = {old: briefs.pop((old.track.id, old.brief), None) for old in earlier.scenes}
+    names = {scene.name: scene for scene in briefs.values()}
+    return [(old, heir) for old, new in found.items() if (heir := new or names.get(old.name))]
+
+
+def _named_keys(ledger: "Ledger", definition: Definition) -> dict[tuple[Scene | None, object], str]:
+    """Every key of a definition, under its scene and the part of it that the key stands for."""
+    keys: dict[tuple[Scene | None, object], str] = {
+        (None, model.id): model.writer_settings for model in definition.writers if model.is_variant
     }
+    keys.update(rubric_keys(ledger, definition.scenes).items())
     for scene in definition.scenes:
-        keys[scene.name, "prompt"] = scene.prompt_key
-        keys |= {(scene.name, control.kind): control.key for control in scene.beat.controls}
-    return keys | {m.id: m.writer_settings for m in definition.writers if m.is_variant}
+        keys[scene, "prompt"] = scene.prompt_key
+        keys |= {(scene, control.kind): control.key for control in scene.beat.controls}
+    return keys
 
 
 def apply_keeps(ledger: "Ledger") -> None:
