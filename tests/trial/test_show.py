@@ -67,6 +67,16 @@ def test_failures_are_grouped_with_the_raw_reply(shown):
     assert "No reply of alder-1 has failed" in show(shown, "alder-1", "--failures")
 
 
+def test_imported_ratings_of_a_beat_hide_none_of_our_own(tmp_path):
+    bench = Bench(tmp_path / "bench", beats=some_beats(1))
+    run(bench)
+    header = "writer,writer_provider,judge,judge_provider,beat,axis,score"
+    (tmp_path / "theirs.csv").write_text(f"{header}\nalder-1,a,j,b,{PLAIN},literary,61")
+    assert bench.command("import", tmp_path / "theirs.csv", "--source", "theirs").exit_code == 0
+    output = show(bench, "alder-1", PLAIN)
+    assert "theirs, draft 1, j: literary 61" in output and "Round 1, version alder-1" in output
+
+
 def test_adult_text_appears_only_on_a_terminal(shown):
     assert "Quillwort" not in show(shown, "alder-1", ADULT)
     reader, terminal = pty.openpty()

@@ -107,7 +107,7 @@ def test_one_command_places_a_model_and_changes_nothing(bench):
 
     sent(bench)
     again = try_(bench, "mine", "--json")
-    assert sent(bench) == {}
+    assert sent(bench) == {} and "give it a new ID" in again.stderr
     assert json.loads(again.stdout)["cells"] == grid["cells"]
     assert "Round 1, version mine" in bench.command("show", "mine", some_beats(1)[0].id).stdout
 
@@ -155,12 +155,26 @@ def test_a_harsher_panel_is_bridged_and_the_figure_is_the_same(bench):
         judge = bench.world.actors[name]
         judge.version, judge.leniency = f"{name}-002", -20
     result = try_(bench, "mine", "--json")
-    assert "has not rated this benchmark in its present version" in result.stderr
+    before_any_draft = result.stderr.partition("passages")[0]
+    assert "One round of mine, judged by alder-1, takes 20 calls" in before_any_draft
+    assert "in its present version. A bridge takes 16 calls" in before_any_draft
     assert sent(bench) == {("mine", "passage"): BEATS, ("alder-1", "verdict"): BEATS + 2 * 8}
     assert literary(result)["levelled"] == pytest.approx(68.7, abs=2)
     assert json.loads(result.stdout)["cells"] == grid["cells"]
-    try_(bench, "mine")
+    assert "likely to cost" not in try_(bench, "mine").stderr
     assert sent(bench) == {}
+
+
+def test_a_trial_whose_name_joins_the_roster_does_not_stand_in_for_that_row(bench):
+    try_(bench, "tuned")
+    known = bench.world.actors
+    bench.cast(on_loopback([*three_makers(), known["tuned"]])["actors"])
+    bench.world.actors, known["tuned"].version = known, "tuned-final"
+    run(bench)
+    cells = bench.grid()["cells"]
+    (version,) = {cell["version"] for cell in cells if cell["model"] == "tuned"}
+    assert json.loads(try_(bench, "mine", "--json").stdout)["cells"] == cells
+    assert f"version {version}" in bench.command("show", "tuned").stdout
 
 
 @pytest.mark.parametrize("by", ["folder", "git URL"])
@@ -188,7 +202,7 @@ def test_a_publishers_opt_in_to_adult_beats_is_not_the_users(tmp_path):
     bench.world.actors["mine"] = Actor("mine", "me", "ollama")
     result = try_(bench, "mine", "--against", elsewhere(bench, tmp_path))
     assert {call.beat for call in bench.world.calls} == {None, *(b.id for b in some_beats(3))}
-    assert "can't be compared" in result.stdout
+    assert "No results stand" in result.stderr and "can't be compared" in result.stdout
 
 
 def test_a_broken_model_exits_4_and_show_says_why(bench):
@@ -196,6 +210,12 @@ def test_a_broken_model_exits_4_and_show_says_why(bench):
     assert "show mine --failures" in try_(bench, "mine", exit_code=Exit.INCOMPLETE).stderr
     assert "empty: it holds no words" in bench.command("show", "mine", "--failures").stdout
     assert KEY not in "".join(p.read_text() for p in bench.project.private.rglob("*.json*"))
+
+
+def test_a_broken_judge_of_a_trial_is_shown_by_the_command_that_the_summary_names(bench):
+    rig(bench, Answer("Lovely."), kind="verdict", model="birch-2")
+    assert "show mine --failures" in try_(bench, "mine", exit_code=Exit.INCOMPLETE).stderr
+    assert "from birch-2 in run" in bench.command("show", "mine", "--failures").stdout
 
 
 def test_the_demos_judges_are_not_called(demo_project, tmp_path):
@@ -218,6 +238,7 @@ def test_a_server_that_is_down_stops_the_trial_at_its_probe(bench):
         ("x", {"base_url": "http://localhost:8080"}, "independent", "openai-compatible"),
         ("x", {"base_url": "http://box:11434", "provider": "OpenAI"}, "openai", "ollama"),
         ("warm", {"model": "cedar-3"}, "cedarholm", "gemini"),
+        ("warm", {"model": "cedar-3", "api": "ollama"}, "cedarholm", "ollama"),
     ],
 )
 def test_a_name_says_how_a_model_is_reached(measured, name, given, provider, api):

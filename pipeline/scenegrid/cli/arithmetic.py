@@ -25,8 +25,12 @@ def print_cells(ledger: Ledger, model: str, axis: str | None) -> None:
     cells, beats, judges = (
         ledger.grouped(sql, "writer_id", model, axis) for sql in (_CELLS, _BEATS, _JUDGES)
     )
-    if not cells:
-        click.echo(f"{model} has no figures. `scenegrid show MODEL --failures` may say why.")
+    if not cells and model in (writer.id for writer in ledger.definition.writers):
+        click.echo(f"{model} has no figures. `scenegrid plan` or `show --failures` may say why.")
+    elif not cells:
+        click.echo(
+            f"{model} is no writer on the roster. `show WRITER BEAT` gives judges' verdicts."
+        )
     for writer, its_cells in cells.items():
         first = its_cells[0]
         place = f"track {first['track']}" if first["track"] else f"imported from {first['source']}"

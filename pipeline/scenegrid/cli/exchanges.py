@@ -37,25 +37,30 @@ def print_beat(ledger: Ledger, model: str, beat: str, axis: str | None) -> None:
     for row in imported:
         who = f"{row['source']}, draft {row['draft'] or 1}, {row['judge']}"
         _say(f"{who}: {_scores(row['scores'], axis)}")
-    if not imported:
+    known = model in ledger.definition.models and any(
+        beat in scene.aliases for scene in ledger.definition.scenes
+    )
+    if known or not imported:
         for scene in Selection(beats=[beat]).scenes(ledger.definition):
             _print_scene(ledger, model, scene, axis)
 
 
-def print_failures(ledger: Ledger, model: str, beat: str | None) -> None:
+def print_failures(ledger: Ledger, model: str, beat: str | None, is_trial: bool) -> None:
+    """A trial's include those of its judges, which are in no benchmark's ledger."""
     scenes = Selection(beats=[beat]).scenes(ledger.definition) if beat else []
     keys = {key for scene in scenes for key in (scene.prompt_key, scene.rubric_key)}
+    whose = "own AND (model = ? OR kind = 'verdict')" if is_trial else "model = ?"
     groups = defaultdict(list)
-    for reply in _replies(ledger, f"model = ? AND NOT retracted AND ({_FAILED})", model):
+    for reply in _replies(ledger, f"{whose} AND NOT retracted AND ({_FAILED})", model):
         if not keys or reply.rubric in keys or getattr(reply, "prompt", None) in keys:
             stray = reply.asked not in (None, reply.version) and f"it came from {reply.version}"
-            groups[reply.kind, reply.outcome, stray or reply.problem].append(reply)
-    for (kind, outcome, problem), replies in sorted(
+            groups[reply.model, reply.kind, reply.outcome, stray or reply.problem].append(reply)
+    for (_, kind, outcome, problem), replies in sorted(
         groups.items(), key=lambda group: -len(group[1])
     ):
         last = replies[-1]
         _say(f"\n{counted(len(replies), kind)}, {outcome}{f': {problem}' if problem else ''}")
-        _say(f"The latest, in run {last.run}, as the server sent it:")
+        _say(f"The latest, from {last.model} in run {last.run}, as the server sent it:")
         raw = last.text if last.raw is None else json.dumps(last.raw, ensure_ascii=False, indent=1)
         _quote(raw[:_MOST_RAW_CHARACTERS] if raw else "(Nothing was kept.)")
     newest = ledger.whole_records(

@@ -78,7 +78,9 @@ def _progress(console: Console) -> Iterator[Callable[[int, int], None]]:
     yield log
 
 
-def print_summary(definition: Definition, summary: Summary, *, err: bool = False) -> None:
+def print_summary(
+    definition: Definition, summary: Summary, *, err: bool = False, trial: str | None = None
+) -> None:
     lines = []
     if definition.benchmark.simulated:
         click.echo(SIMULATED, err=err)
@@ -101,7 +103,8 @@ def print_summary(definition: Definition, summary: Summary, *, err: bool = False
     lines += summary.notes
     bad = Counter({key[0]: n for key, n in summary.outcomes.items() if key[2] in _BAD_REPLIES})
     for model, _ in bad.most_common(1):
-        lines.append(f"To see why replies failed: scenegrid show {shlex.quote(model)} --failures")
+        name = shlex.quote(trial or model)
+        lines.append(f"To see why replies failed: scenegrid show {name} --failures")
     click.echo("\n".join(lines), err=err)
 
 

@@ -27,7 +27,7 @@ def command(
     from scenegrid.scoring.steps import scored
     from scenegrid.trial.folder import Trials
 
-    if trials := next((t for t in Trials.all_in(project) if model in t.models), None):
+    if trials := Trials.holding(project, model):
         project, definition = trials.project, trials.joined(trials.base_definition())
     else:
         definition = load_definition(project)
@@ -38,7 +38,7 @@ def command(
     if definition.benchmark.simulated:
         click.echo(SIMULATED)
     if failures:
-        exchanges.print_failures(ledger, model, beat)
+        exchanges.print_failures(ledger, model, beat, is_trial=trials is not None)
     elif beat:
         exchanges.print_beat(ledger, model, beat, axis)
     else:

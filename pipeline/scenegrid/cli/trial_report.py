@@ -35,8 +35,8 @@ _GAPS = """
         USING (other_id, axis_id)
     WHERE gaps.writer_id = $1 ORDER BY axis_id, other.levelled, model"""
 _KEY = """\
-A gap is the trial's figure less the other's, beat by beat, with its 95% interval.
-Content axes are a matter of fit, and have no places."""
+A gap is the trial's lead, beat by beat, with its 95% interval. Unlike the figures,
+it is not pulled toward the baseline. Content axes have no places."""
 
 
 def print_placing(ledger: Ledger, name: str, track: str) -> None:

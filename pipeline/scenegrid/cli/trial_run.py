@@ -28,54 +28,71 @@ class TrialRun:
         self._name, self._track, self._budget = name, track, budget
         self._round = Selection([name], tracks=[track], rounds=1)
         self._last: Summary | None = None
+        self._said: set[str] = set()
 
     def finish_the_round(self) -> Ledger:
         """Returns the ledger as that leaves it."""
         with begin(self._project, self._definition, "run") as event:
             ledger = scored(event.peek())
-            owed = self._state_the_cost(ledger, self._round, f"One round of {self._name}")
+            stages = self._announce(ledger)
             probes = self._run(event, self._round, only_probes=True)
         if probes.problems:
-            print_summary(self._definition, probes, err=True)
+            self._print(probes)
             self.exit_if_incomplete()
         if probes.new_versions:
             for note in (note for note in probes.notes if note.startswith(f"{self._name} has")):
-                click.echo(note, err=True)
+                self._say(note)
             ledger = scored(Ledger(self._project, self._definition))
-        judges, to_bridge = panel.choose_panel(ledger, self._track)
-        if left_out := [judge.id for judge in self._definition.judges if judge not in judges]:
-            reason = "their present versions don't count in this benchmark"
-            click.echo(f"Not asking {', '.join(left_out)}: {reason}.", err=True)
-        self._definition = panel.seated(self._definition, judges)
-        if not (owed or probes.new_versions or to_bridge):
+            stages = self._announce(ledger)
+        if not stages:
+            self._say(f"{self._name} has had its round. To try a changed model, give it a new ID.")
             return ledger
-        self._measure(self._definition, self._round)
-        if to_bridge and self._last and not self._last.problems:
-            bridging, selection = panel.bridge(self._definition, self._track, to_bridge)
-            what = f"{judges[0].id} has not rated this benchmark in its present version. A bridge"
-            self._state_the_cost(Ledger(self._project, bridging), selection, what)
-            self._measure(bridging, selection)
+        for definition, selection in stages:
+            with begin(self._project, definition, "run") as event:
+                self._print(summary := self._run(event, selection))
+            if summary.problems:
+                break
         return scored(Ledger(self._project, self._definition))
 
     def exit_if_incomplete(self) -> None:
         if self._last:
             exit_as(self._last, stopped_by=None)
 
-    def _state_the_cost(self, ledger: Ledger, selection: Selection, what: str) -> bool:
-        owed = estimate(ledger, Options(selection, allowance=panel.ALLOWANCE), utc_now())
-        if owed.calls:
-            judges = ", ".join(judge.id for judge in ledger.definition.judges)
-            more = f" It stops at ${self._budget:,.2f}; see --budget." * (owed.cost > self._budget)
-            click.echo(
-                f"{what}, judged by {judges}, takes {counted(len(owed.calls), 'call')}, "
-                f"likely to cost {dollars(owed.cost)}.{more}",
-                err=True,
-            )
-        return bool(owed.calls)
+    def _announce(self, ledger: Ledger) -> list[tuple[Definition, Selection]]:
+        """States the cost of what is owed, and returns it: the round, and then any bridge."""
+        judges, to_bridge = panel.choose_panel(ledger, self._track)
+        seated, names = panel.seated(self._definition, judges), ", ".join(j.id for j in judges)
+        stages = {f"One round of {self._name}, judged by {names},": (seated, self._round)}
+        if to_bridge:
+            what = f"{names} has not rated this benchmark in its present version. A bridge"
+            stages[what] = panel.bridge(seated, self._track, to_bridge)
+        owed, cost = [], 0.0
+        for what, (definition, selection) in stages.items():
+            options = Options(selection, allowance=panel.ALLOWANCE)
+            its = ledger if definition == ledger.definition else Ledger(self._project, definition)
+            likely = estimate(its, options, utc_now())
+            if likely.calls:
+                calls = counted(len(likely.calls), "call")
+                self._say(f"{what} takes {calls}, likely to cost {dollars(likely.cost)}.")
+                owed.append((definition, selection))
+                cost += likely.cost
+        if cost > self._budget:
+            self._say(f"It stops at ${self._budget:,.2f}; see --budget.")
+        left_out = ", ".join(j.id for j in self._definition.judges if j not in judges)
+        if owed and left_out:
+            self._say(f"Not asking {left_out}, whose ratings wouldn't count in this benchmark.")
+        if owed and not panel.measured(ledger, self._track):
+            self._say("No results stand on this track, so only other trials can be compared.")
+        return owed
 
-    def _measure(self, definition: Definition, selection: Selection) -> None:
-        with begin(self._project, definition, "run") as event:
-            print_summary(definition, self._run(event, selection), err=True)
+    def _say(self, line: str) -> None:
+        """Once, since the probes may leave the plan as it was."""
+        if line not in self._said:
+            self._said.add(line)
+            click.echo(line, err=True)
+
+    def _print(self, summary: Summary) -> None:
+        print_summary(self._definition, summary, err=True, trial=self._name)
 
     def _run(self, event: Event, selection: Selection, only_probes: bool = False) -> Summary:
         options = Options(
@@ -84,6 +101,6 @@ class TrialRun:
         self._last, signal = run_in_terminal(event, options)
         self._budget = max(self._budget - self._last.cost, 0)
         if signal:
-            print_summary(event.definition, self._last, err=True)
+            self._print(self._last)
             exit_as(self._last, signal)
         return self._last

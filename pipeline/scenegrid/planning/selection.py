@@ -47,7 +47,8 @@ def require_a_panel(project: Project, definition: Definition, selection: Selecti
     if not definition.writers:
         raise UserError(f'{roster} has no model with the role "writer". Add one, and a judge.')
     if not selection.scenes(definition):
-        raise UserError(f"{project.data / 'beats'} has no beat to write. Add one.")
+        empty = next((f'Track "{track}"' for track in selection.tracks), project.data / "beats")
+        raise UserError(f"{empty} has no beat to write. Add one.")
     for writer in selection.writers(definition):
         if not writer.retired and not definition.judges_of(writer):
             raise UserError(

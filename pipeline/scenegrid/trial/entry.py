@@ -44,11 +44,11 @@ def trial_model(
             f"and name the model with --model."
         )
     model = given.get("model", name)
-    kin = next((m for m in base.models.values() if m.model == model and may_call(m)), None)
-    if kin and not given.keys() & {"api", "base_url"}:
+    kin = next((m for m in base.models.values() if m.model == model), None)
+    if kin and may_call(kin) and not given.keys() & {"api", "base_url"}:
         guessed = kin.model_dump(include=_HOW_IT_IS_REACHED, exclude_none=True)
     else:
-        guessed = _guessed(model, given)
+        guessed = _guessed(model, given) | ({"provider": kin.provider} if kin else {})
     entry = {"id": name, "roles": ["writer"], **guessed, **given}
     trial = checked("The options", TrialModel, entry)
     checked("The options", Roster, {"model": [*base.models.values(), trial]})

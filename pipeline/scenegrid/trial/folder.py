@@ -4,7 +4,6 @@ import json
 import math
 import re
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -36,7 +35,7 @@ class Trials:
         is_url = not (local / "data").is_dir() and bool(
             re.match(r"\w+://|[\w.-]+@|.*\.git/?$", benchmark or "")
         )
-        if not is_url and not (local / "data" / "benchmark.toml").is_file():
+        if not is_url and not _is_benchmark(local):
             raise UserError(
                 f"{local.resolve()} holds no benchmark. Name one with --against DIR or GIT-URL."
             )
@@ -52,14 +51,16 @@ class Trials:
         )
 
     @classmethod
-    def all_in(cls, project: Project) -> Iterator[Self]:
-        """Newest first."""
+    def holding(cls, project: Project, name: str) -> Self | None:
+        """The newest with a trial of that name, unless the roster here has taken the name since."""
         for index in sorted(_home(project).glob(f"*/{_INDEX}"), key=lambda p: -p.stat().st_mtime):
-            is_own = index.parent.name == "here"
-            root = project.root if is_own else Path(json.loads(index.read_bytes())["benchmark"])
-            yield cls(
-                index.parent, Project(root, sees_unpublished=is_own), is_own, _models(index.parent)
-            )
+            if name in (models := _models(index.parent)):
+                if _is_benchmark(project.root) and name in load_definition(project).models:
+                    return None
+                is_own = index.parent.name == "here"
+                root = project.root if is_own else Path(json.loads(index.read_bytes())["benchmark"])
+                return cls(index.parent, Project(root, sees_unpublished=is_own), is_own, models)
+        return None
 
     @property
     def project(self) -> Project:
@@ -98,9 +99,13 @@ def _as_a_guest(model: Model) -> Model:
     return listed if model.is_at_home and prices.is_priced(listed, None) else Model(**entry)
 
 
+def _is_benchmark(folder: Path) -> bool:
+    return (folder / "data" / "benchmark.toml").is_file()
+
+
 def _home(project: Project) -> Path:
-    is_benchmark = (project.data / "benchmark.toml").is_file()
-    return project.private / "trials" if is_benchmark else project.root / "scenegrid-trials"
+    root = project.root
+    return project.private / "trials" if _is_benchmark(root) else root / "scenegrid-trials"
 
 
 def _models(folder: Path) -> dict[str, TrialModel]:

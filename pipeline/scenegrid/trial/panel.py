@@ -53,22 +53,24 @@ def seated(definition: Definition, judges: list[Model]) -> Definition:
     return replace(definition, only_judges=frozenset(judge.id for judge in judges))
 
 
+def measured(ledger: Ledger, track: str) -> list[str]:
+    return [row["model"] for row in ledger.rows(_MEASURED, track)]
+
+
 def choose_panel(ledger: Ledger, track: str) -> tuple[list[Model], list[str]]:
     """The judges to use, and the writers on whose passages the first must be bridged.
 
     One that has rated the benchmark in its present version needs no bridge, and so comes first.
     """
     judges, found = ledger.definition.judges, ledger.rows(_ON_THE_BENCHMARK, track)
-    measured = [row["model"] for row in ledger.rows(_MEASURED, track)]
+    writers = measured(ledger, track)
     enough = len(_bridge_beats(ledger.definition, track))
     known = {row["judge"] for row in found if row["beats"] >= enough}
-    if not measured or any(judge.id in known for judge in judges):
-        return [judge for judge in judges if judge.id in known or not measured], []
+    if not writers or any(judge.id in known for judge in judges):
+        return [judge for judge in judges if judge.id in known or not writers], []
     failing = {row["judge"] for row in found if row["fails"]}
     for judge in (judge for judge in judges if judge.id not in failing):
-        if others := [
-            m for m in measured if ledger.definition.models[m].provider != judge.provider
-        ]:
+        if others := [m for m in writers if ledger.definition.models[m].provider != judge.provider]:
             return [judge], others
     raise UserError(
         "The trial can't be compared with this benchmark: each judge that you can reach fails its "
