@@ -125,7 +125,7 @@ def test_a_preview_is_marked_and_unindexed_and_unlevelled_axes_claim_no_rank(
     assert not (site / "sitemap.xml").exists()
     assert "Low eroticism" not in read(site / "en/index.html").text
     for name in ("index.html", "book.html", "judges.html", model_page("a1", None)):
-        assert "judges share no passages" in read(site / "en" / name).text
+        assert "judges share too few passages" in read(site / "en" / name).text
     text = read(site / "en/index.html").text
     assert "No rank can be claimed" in text and "In the lead" not in text
     assert "n 6 not levelled" in text and "The cell shows the score in place" in text

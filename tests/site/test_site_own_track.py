@@ -44,6 +44,6 @@ def test_it_reads_side_by_side_and_blind_with_the_judges_notes(measured, visit, 
     page.get_by_role("link", name="pier").click()
     expect(page.locator(".brief dd[lang=de] em")).to_have_text("pier")
     page.get_by_label("Hide names").check()
-    page.get_by_text("The judges’ scores and notes").first.click()
+    page.get_by_text("The judges’ ratings and notes").first.click()
     expect(page.locator(".opinion:visible > p:not(:has(.tag))")).to_have_count(2)
     assert not re.search("alder|birch|cedar", page.locator(".drafts").inner_text())
