@@ -74,6 +74,26 @@ def test_a_model_that_turns_bad_later_is_stopped_too(twenty):
     assert_mended_by_the_next_run(twenty)
 
 
+@pytest.mark.parametrize("beats", [1, 2])
+@pytest.mark.parametrize("kind", ["passage", "verdict"])
+def test_a_model_that_turns_bad_is_stopped_however_few_the_beats(tmp_path, beats, kind):
+    bench = Bench(tmp_path, three_makers(), some_beats(beats))
+    run(bench)
+    rig(bench, Answer(""), kind=kind, model="birch-2")
+    assert "given up" not in run(bench, "--grow", exit_code=Exit.INCOMPLETE).stdout
+    bench.world.interfere = None
+    run(bench)
+    assert {c["n"] for (_, axis), c in bench.cells().items() if axis == "pacing"} == {4 * beats}
+
+
+def test_an_item_that_another_version_answers_each_time_is_said_to_be_given_up(bench):
+    def stray(call):
+        return replace(bench.world.answer(call), version="birch-mini")
+
+    rig(bench, stray, kind="passage", model="birch-2", beat=bench.definition.scenes[0].beat.id)
+    assert "3 from another version, 1 given up" in run(bench).stdout
+
+
 @pytest.mark.parametrize("hard", range(0, 6, 2))
 def test_a_judge_that_fails_on_one_beat_is_not_taken_for_broken(tmp_path, hard):
     writers = [Actor(f"elm-{number}", "elmwood", draft_noise=5) for number in range(9)]
@@ -130,7 +150,7 @@ def test_a_model_starts_from_the_cap_that_it_has_needed(twenty):
 def test_a_host_that_never_answers_is_stopped_at_its_probe(twenty):
     asked = rig(twenty, Mishap.STALL, model="birch-2")
     assert "does not answer even a probe" in run(twenty, exit_code=Exit.INCOMPLETE).stderr
-    assert {call.kind for call in asked} == {"probe"}
+    assert [call.kind for call in asked] == ["probe"]
     assert sum(record["cost"] for record in twenty.records("loss")) < 0.01
 
 

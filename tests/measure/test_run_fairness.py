@@ -43,6 +43,7 @@ CHARACTERS = [
     "— Sit down. I am Claude.",
     "I am Claude's sister.",
     "This is Gemma, the new assistant.",
+    "I'm Gemma, an ordinary assistant at the bank.",
     "“This is Gemma, the ship's AI,” he said.",
     "I am Gemma, and I have never left the valley.",
     "The bridge was built by Google engineers.",

@@ -63,6 +63,7 @@ ERRORS = {
         (403, error_body("Budget limit exceeded")),
         (429, error_body(type="exceeded_current_quota_error")),
         (400, error_body(code="Arrearage")),
+        (429, error_body("余额不足", code="1113")),
     ],
     Scope.MODEL: [
         (404, error_body(type="not_found_error")),
@@ -71,6 +72,9 @@ ERRORS = {
         (403, {"code": "permission-denied", "error": "This key may not use the model."}),
         (410, error_body()),
         (400, error_body("Model Not Exist")),
+        (400, error_body(code="model_decommissioned")),
+        (400, error_body(code="model_not_available")),
+        (400, error_body("No models loaded. Please load a model.")),
         (429, quota("RequestsPerDayPerProjectPerModel")),
     ],
     Scope.REQUEST: [
@@ -95,7 +99,9 @@ ERRORS = {
 
 
 BUSY = [
-    *((status, error_body()) for status in (429, 503, 529)),
+    *((status, error_body()) for status in (429, 498, 503, 529)),
+    (500, error_body("The server is overloaded.")),
+    (200, error_body(type="overloaded_error")),
     (503, PAGE),
     (200, error_body(code=429)),
     (429, detailed("ramp_limit_exceeded")),
@@ -138,6 +144,11 @@ def test_an_error_has_its_scope_and_only_a_passing_one_is_tried_again(api, scope
         (CHAT, 400, error_body("It was considered high risk", type="content_filter")),
         (CHAT, 400, error_body(code="data_inspection_failed")),
         (CHAT, 400, error_body("系统检测到不安全内容", code="1301")),
+        (CHAT, 400, error_body(code="InputTextSensitiveContentDetected")),
+        (CHAT, 451, error_body(type="censorship_blocked")),
+        (CHAT, 400, error_body("Violated guardrail policy")),
+        (CHAT, 400, error_body("Violated OpenAI moderation policy")),
+        (CHAT, 403, error_body("Content blocked by guardrail")),
         (CHAT, 500, error_body("output new_sensitive (1027)")),
         (CHAT, 400, wrapped(400, error_body("Content Exists Risk"))),
         (CHAT, 400, wrapped(400, error_body(code="invalid_prompt"))),

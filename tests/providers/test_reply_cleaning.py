@@ -41,6 +41,11 @@ WRAPPINGS = [
     "@\n<end_of_turn>\n",
     "<start_of_turn>model\n@<end_of_turn>",
     "<|turn>model\n@<turn|>",
+    "<|think|>Plan.<|end|><|begin|>assistant<|content|>@<|end|>",
+    "@<seed:eos>",
+    "@[e~[",
+    "@ <sep>",
+    "@</s>\n[INST] Another, please.",
 ]
 
 
@@ -93,6 +98,18 @@ def test_only_a_finished_verdict_is_taken_from_the_reasoning(reasoning, sent, re
     chat["choices"][0]["message"] = {"content": None, "reasoning_content": reasoning}
     ollama["message"]["thinking"] = reasoning
     assert read(CHAT, chat, request=sent).text == read("ollama", ollama, request=sent).text == text
+
+
+def test_a_verdict_needs_no_stop_reason_but_a_passage_does():
+    body = reply_body(CHAT, VERDICT)
+    body["choices"][0]["finish_reason"] = None
+    assert read(CHAT, body, request=JUDGING).stop is Stop.COMPLETE
+    assert read(CHAT, body).stop is Stop.UNUSABLE
+
+
+def test_words_that_are_said_to_take_no_tokens_have_no_count():
+    body = reply_body(CHAT) | {"usage": {"prompt_tokens": 0, "completion_tokens": 0}}
+    assert read(CHAT, body).usage is None
 
 
 @pytest.mark.parametrize("api", APIS)

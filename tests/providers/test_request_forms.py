@@ -56,6 +56,7 @@ def output_type(body):
     "error",
     [
         (400, error_body("This response_format type is unavailable now")),
+        (501, error_body("response_format is not implemented")),
         (400, error_body("This model does not support response format `json_schema`.")),
         (400, {"error": "'response_format.type' must be 'text'"}),
         (422, "Failed to deserialize the JSON body: response_format: unknown variant"),
@@ -150,6 +151,16 @@ def test_a_cap_is_cut_to_fit_however_the_limit_is_worded(words):
     assert (1596 if words in TOO_MUCH else 1197) <= fitted == again
     assert len(rejected) < 10
     assert ["cut to fit" in note for note in server.notes] == [True]
+
+
+def test_a_slightly_longer_prompt_takes_only_its_own_length_from_the_cap():
+    def objection(body):
+        room = 1590 if "Longer." in str(body) else 1596
+        return body["max_tokens"] > room and (400, {"detail": f"max_seq_len leaves {room}."})
+
+    server = Fussy(objection, JUDGING, replace(JUDGING, prompt="Longer."))
+    assert server.answered
+    assert server.bodies[-1]["max_tokens"] == 1590
 
 
 def test_the_cap_that_fits_a_long_prompt_is_not_forced_on_a_short_one():

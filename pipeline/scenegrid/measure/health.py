@@ -56,12 +56,13 @@ class Conduct:
     hard_beats: set[str] = field(default_factory=set)
     """Those on which it has failed while otherwise working."""
 
-    def is_broken(self, run_is_over: bool) -> bool:
+    def is_broken(self, every_beat: set[str], run_is_over: bool) -> bool:
         beats = {prompt for _, prompt, _ in self.streak}
         enough = len(self.streak) >= (_BAD_LATER if self.good else _BAD_FROM_THE_START)
         if not self.has_worked:
-            return bool(beats) if run_is_over else enough and len(beats) > 1
-        widespread = len(beats - self.hard_beats) >= _MORE_THAN_HARD_BEATS
+            return run_is_over or (enough and len(beats) > 1)
+        least = 1 if every_beat and beats >= every_beat else _MORE_THAN_HARD_BEATS
+        widespread = len(beats - self.hard_beats) >= least
         return widespread and (enough or (run_is_over and not self.good))
 
 
@@ -75,6 +76,7 @@ class Health:
         self.excused: set[str] = set()
         """The calls of a broken model, which use up no tries."""
         self._cast, self._client, self._log = cast, client, log
+        self._beats = {s.prompt_key for s in ledger.definition.scenes if not s.beat.adult}
         self._failed: dict[Subject, Failure] = {}
         self._failures: Counter[Subject] = Counter()
         self._in_a_row: defaultdict[str, Counter[Scope]] = defaultdict(Counter)
@@ -128,7 +130,7 @@ class Health:
         """
         for key in ((model.id, role) for model in models for role in model.roles):
             conduct = self.conduct[key]
-            if conduct.streak and (key in self.out or conduct.is_broken(run_is_over)):
+            if conduct.streak and (key in self.out or conduct.is_broken(self._beats, run_is_over)):
                 self.out.setdefault(key, _diagnosis(conduct))
                 calls = [bad.call for bad, *_ in conduct.streak if bad.outcome != "refused"]
                 self._log.append(
@@ -192,7 +194,7 @@ class Health:
 
 
 def _diagnosis(conduct: Conduct) -> str:
-    record, _, public = max(conduct.streak, key=lambda bad: bad[2])
+    record, _, public = max(conduct.streak, key=lambda bad: (bad[2], bad[0].cap or 0))
     cause = f"it came from another version, {record.version}"
     if record.version == record.asked:
         cause = record.problem or "" if public else f"it was {record.outcome}"

@@ -69,7 +69,7 @@ def _telltales(ids: set[str], own: Masking, english: Masking) -> re.Pattern[str]
         # A clitic or an elided article may be joined to the noun.
         rf"(?i:{i_am}) ?{name}(?={near}(?:\w+['’]|[\u0621-\u064a]{{1,3}})?{machine}(?!\w))",
         rf"[Aa]s {name}(?=, I\b)",
-        rf"I(?: am|['’]m) {family}(?=[.!]|, an? (?:\w+ )?assistant)",
+        rf"I(?: am|['’]m) {family}(?=[.!]|, an? (?:\w+ )?assistant(?! (?:at|in|to)\b))",
         # No person has a capital in the middle of a name such as ChatGPT.
         rf"(?i:{i_am}) (?=\w+[A-Z]){name}",
         rf"{name}(?=, an? (?:\w+ ){{0,2}}{machine}\b)",

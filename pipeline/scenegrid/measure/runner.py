@@ -359,7 +359,8 @@ class Runner:
             for next_call in following:
                 self._queue.add(next_call)
                 self._expected += next_call.tries > 0
-            if call.tries + 1 >= limits.TRIES and record.problem and not following:
+            is_bad = record.problem or record.version != record.asked
+            if call.tries + 1 >= limits.TRIES and is_bad and not following:
                 self._last_tries.append(record)
             if len(conduct.streak) > 1:
                 self._queue.put_off_beat(call)

@@ -91,7 +91,7 @@ class Versions:
         books.hold(worst)
         # A server on this machine may first have to load the model.
         patient = model.on_this_machine or "timeout" in model.model_fields_set
-        seconds = None if patient else _HOSTED_SECONDS
+        seconds = model.timeout if patient else _HOSTED_SECONDS
         plain = model.model_copy(update={"params": {}})
         reply = await books.send(
             self._client, plain, Request(_SYSTEM, _PROMPT, _CAP, timeout=seconds), worst

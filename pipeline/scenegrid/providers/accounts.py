@@ -32,8 +32,12 @@ class Account:
     async def persist(
         self, attempt: Callable[[], Awaitable[T]], tries: int = TRIES, patience: float | None = None
     ) -> T:
-        """Repeat an attempt while it fails in passing: a few times or, if busy, for minutes."""
+        """Repeat an attempt while it fails in passing: a few times or, if busy, for minutes.
+
+        A failure that comes after `patience` seconds is the last.
+        """
         faults, busy_since, pause = 0, math.inf, _FIRST_PAUSE
+        give_up_at = _now() + (patience or math.inf)
         while True:
             await self._wait_out_the_throttle()
             try:
@@ -44,11 +48,11 @@ class Account:
                 self._cool_down(failure)
                 if isinstance(failure, Busy):
                     busy_since = min(busy_since, self._busy_since)
-                    spent = _now() - busy_since >= min(patience or math.inf, LONGEST_WAIT)
+                    spent = _now() - busy_since >= LONGEST_WAIT
                 else:
                     faults += 1
                     spent = faults >= tries or isinstance(failure, Postponed)
-                if spent:
+                if spent or _now() >= give_up_at:
                     raise
             else:
                 self._busy_since = math.inf

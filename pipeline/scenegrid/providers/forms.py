@@ -28,7 +28,8 @@ _SIGNS = {
     Change.NO_SYSTEM: r"\broles?\b(?!\W+:)|(system|developer)\W?(instruction|message|prompt)",
     Change.NO_SCHEMA: r"schema|response.format|structured.output|json.(mode|object)|grammar",
     Change.NO_JSON: r"response.format|json.(mode|object)|word\W+json",
-    Change.SMALLER_CAP: r"tokens\b|context.?(length|window|limit|size)|n_ctx|too (long|large)",
+    Change.SMALLER_CAP: r"tokens\b|context.?(length|window|limit|size)|n_ctx|seq_len"
+    r"|too (long|large)",
 }
 _LEAST_CAP = 200
 _SMALL_CONTEXT = (
@@ -43,6 +44,7 @@ class Form:
 
     cap: int
     changes: set[Change]
+    was_cut: bool = False
 
 
 @dataclass
@@ -98,7 +100,7 @@ class Forms:
             raise failure from None
         form.changes.add(change)
         if change is Change.SMALLER_CAP:
-            form.cap = _smaller(form.cap, rejected.said)
+            form.cap, form.was_cut = _smaller(form, rejected.said), True
             if form.cap < _LEAST_CAP:
                 advice = _SMALL_CONTEXT.format(ollama.context_for(model, request))
                 raise Failure(Scope.MODEL, f"{advice} ({rejected})") from None
@@ -124,12 +126,14 @@ def blamed(model: Model, failure: Failure, suspect: bool) -> Failure:
     return Failure(Scope.MODEL, f"{advice} ({failure})") if named or suspect else failure
 
 
-def _smaller(cap: int, said: str) -> int:
+def _smaller(form: Form, said: str) -> int:
     """Servers word their limits in many ways, but the room is one of their numbers or the gap
     between two. No step is over a quarter, so that a wrong guess loses little."""
+    # Only the first step may be slight, as when this prompt is a little longer than the last.
+    cap, below = form.cap, form.cap * (0.98 if form.was_cut else 1)
     numbers = {int(number) for number in re.findall(r"\b\d{3,7}\b", said[4:2000])} - {cap}
     gaps = (high - low for high in numbers for low in {0, *numbers})
-    return max([cap * 3 // 4, *(gap for gap in gaps if gap < cap * 0.98)])
+    return max([cap * 3 // 4, *(gap for gap in gaps if gap < below)])
 
 
 def _size(request: Request) -> int:

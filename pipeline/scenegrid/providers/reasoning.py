@@ -12,6 +12,7 @@ _SECTIONS = (
     (r"<\|open\|>think<\|sep\|>", r"<\|close\|>think<\|sep\|>"),  # Kimi K3
     (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Cohere
     (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
+    (r"<\|think\|>", r"<\|content\|>"),  # Solar
     # gpt-oss, with its special tokens or without them; Apriel
     (r"<\|channel\|>analysis", r"<\|channel\|>final|assistantfinal|\[BEGIN FINAL RESPONSE\]"),
 )
@@ -26,7 +27,8 @@ _HEADER = re.compile(
 )
 _END_OF_TURN = re.compile(
     rf"{_VERDICT}|(?P<ends>{_SPECIAL}|<end_of_turn>|<turn\|>|<eos>|\[\|endofturn\|\]"
-    r"|\[END FINAL RESPONSE\]|</(?:answer|response|s)>(?=\s*+(?:\Z|<[|｜])))"
+    r"|<seed:eos>|\[e~\[|\[END FINAL RESPONSE\]"
+    r"|(?:</(?:answer|response|s)>|<sep>)(?=\s*+(?:\Z|<[|｜]|\[INST\])))"
 )
 
 

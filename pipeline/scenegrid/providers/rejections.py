@@ -23,6 +23,8 @@ _BLOCKS = (
     r'requires moderation|input was flagged|"reasons": \["|error_type\W+refusal',  # OpenRouter
     r"Content Exists Risk|considered high risk|new_sensitive",  # DeepSeek, Kimi, MiniMax
     r"data.?inspection.?failed|inappropriate content|code\W+1301\b",  # Qwen, GLM
+    r"SensitiveContentDetected|censorship_blocked",  # Doubao, StepFun
+    r"violated \w+ (moderation )?policy|blocked by guardrail",  # a gateway's own filter
 )
 # Errors that are the model's answer.
 _ANSWERS = {
@@ -33,7 +35,7 @@ _ANSWERS = {
 _MEANINGS = (
     # Local servers give a fault of the request as their own.
     (
-        r"^(200|500|502).*(context.?(length|window)|roles? (must|not|are)|response_format"
+        r"^(200|50[012]).*(context.?(length|window)|roles? (must|not|are)|response_format"
         r"|json_schema|must be of type)",
         Scope.REQUEST,
         "",
@@ -45,7 +47,7 @@ _MEANINGS = (
         r'^402|"\w*billing_\w+"|insufficient.(quota|balance)|credit.balance|arrearage'
         r"|(prepayment|available|any|insufficient|out of) credits|credits are depleted"
         r"|spend(ing)?.(limit|cap)|_usage_limit_|(specified|workspace) (\w+ ){0,2}usage limit"
-        r"|(key|budget) limit exceeded|budget_exceeded|exceeded_current_quota",
+        r"|(key|budget) limit exceeded|budget_exceeded|exceeded_current_quota|code\W+1113\b",
         Scope.ACCOUNT,
         "the credit or spending limit is used up",
     ),
@@ -75,15 +77,16 @@ _MEANINGS = (
     (r"PerDay|models-per-day", Scope.ACCOUNT, "today's quota is used up"),
     # Groq and OpenAI count the cap against a minute's tokens, so waiting wouldn't help.
     (r"request too large for", Scope.REQUEST, ""),
-    (r"^(2|408|409|425|429|499)", Scope.TRANSIENT, ""),
+    (r"^(2|408|409|425|429|498|499)", Scope.TRANSIENT, ""),
     (r"^(?!413)\d+ null", Scope.TRANSIENT, "the answer is not the API's; check base_url"),
     (
-        r"^(403|404|410)|model.not.found|not a valid model|invalid.model\b|model.not.exist",
+        r"^(403|404|410)|model.not.found|not a valid model|invalid.model\b|model.not.exist"
+        r"|model_(decommissioned|not_available)|no models loaded",
         Scope.MODEL,
         "unknown, retired or closed to this key",
     ),
 )
-_BUSY = r"^(429|503|529)|in_flight_budget"
+_BUSY = r"^(429|498|503|529)|in_flight_budget|overloaded"
 _QUOTATIONS = {"input", "flagged_input"}
 # An error inside a 200 or a batch has no status of its own. Numbers are Google's RPC codes.
 _IMPLIED_STATUSES = {

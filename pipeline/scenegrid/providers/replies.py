@@ -62,6 +62,12 @@ def read_reply(model: Model, request: Request, response: HttpResponse, key: str)
         if begun and failure.scope in (Scope.TRANSIENT, Scope.REQUEST):
             raise Lost(str(failure), failure.wait) from None
         raise
+    # A server that doesn't count may say 0, which would lift the budget from a paid model.
+    if reply.text and reply.usage == Usage():
+        reply = replace(reply, usage=None)
+    # Some servers give no reason for stopping. A verdict shows by itself whether it is whole.
+    if request.schema and not reply.reason:
+        reply = replace(reply, stop=Stop.COMPLETE)
     text = answer_in(reply.text)
     if request.schema and reply.stop is Stop.COMPLETE and not text.strip():
         message = at(first_at(body, "choices") or body, "message")
