@@ -165,6 +165,12 @@ def test_a_harsher_panel_is_bridged_and_the_figure_is_the_same(bench):
     assert sent(bench) == {}
 
 
+def test_retracting_a_judge_withdraws_its_verdicts_on_trials_too(bench):
+    try_(bench, "mine")
+    assert bench.command("retract", "judge", "birch-2", "--reason", "Misconfigured.").exit_code == 0
+    assert literary(try_(bench, "mine", "--json"))["n"] == 2 * BEATS
+
+
 def test_a_trial_whose_name_joins_the_roster_does_not_stand_in_for_that_row(bench):
     try_(bench, "tuned")
     known = bench.world.actors
