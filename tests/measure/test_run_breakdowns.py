@@ -113,7 +113,11 @@ def test_a_judge_that_refuses_everything_is_stopped_and_its_refusals_stand(twent
     assert len(sent_by_run(twenty)) == 40 - len(asked)
 
 
-def test_work_that_a_format_1_ledger_gave_up_on_a_broken_judge_is_owed_again(ledger):
+@pytest.mark.parametrize("good", [0, 6], ids=["from the start", "partway"])
+def test_work_that_a_format_1_ledger_gave_up_on_a_broken_judge_is_owed_again(ledger, good):
+    for beat in range(good):
+        ledger.rated("b1", beat, a1=70, c1=70, d1=70)
+        ledger.rated("c1", beat, a1=70, b1=70, d1=70)
     for beat in range(6):
         passage = ledger.rated("a1", beat, c1=70, d1=70)
         for _ in range(3):

@@ -16,6 +16,18 @@ FROM (
 WHERE (records.run, records.model, kind = 'passage') = (broken.run, broken.model, writing)
     AND outcome IN ('truncated', 'empty', 'unusable', 'invalid');
 
+-- So was the end of a run, if from its last good reply on a model failed on more than two items.
+UPDATE records SET excused = true WHERE call IN (
+    WITH streaks AS (
+        SELECT *, kind = 'passage' AS writing FROM records
+        WHERE format = 1 AND kind IN ('passage', 'verdict', 'control') AND outcome <> 'refused'
+        QUALIFY time > max(time) FILTER (outcome IN ('written', 'declined', 'valid'))
+            OVER (PARTITION BY run, model, writing)
+    )
+    SELECT call FROM streaks
+    QUALIFY count(DISTINCT coalesce(prompt, passage)) OVER (PARTITION BY run, model, writing) > 2
+);
+
 -- Format 1 kept a version that was a file's path whole.
 CREATE MACRO file_name(version) AS
 regexp_replace(version, getvariable('folders_of_a_file'), '\1\2');

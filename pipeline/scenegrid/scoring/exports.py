@@ -56,9 +56,9 @@ def export_observations(ledger: Ledger, path: Path, track: str | None = None) ->
         except duckdb.Error as error:
             if not re.search("write|fsync|open file", str(error), re.IGNORECASE):
                 raise
-            raise UserError(
-                f"{path} could not be written: {str(error).rpartition(': ')[2]}."
-            ) from None
+            # The system's own words come last, and may be followed by the rest of a JSON object.
+            cause = str(error).rpartition(": ")[2].partition('"')[0]
+            raise UserError(f"{path} could not be written: {cause}.") from None
         draft.replace(path)
     return int(ledger.value(f"SELECT count(*) FROM ({rows})"))
 
