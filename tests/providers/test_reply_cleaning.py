@@ -179,7 +179,7 @@ def test_a_version_that_is_a_path_becomes_the_files_name(reported, name):
     reply = read(CHAT, reply_body(CHAT, version=reported))
     assert reply.version == reply.answered_as == reply.raw["model"] == name
     query = r"SELECT regexp_replace(?, ?, '\1\2')"
-    assert duckdb.execute(query, [reported, FOLDERS_OF_A_FILE]).fetchone() == (name,)
+    assert duckdb.execute(query, [reported, FOLDERS_OF_A_FILE]).fetchall() == [(name,)]
 
 
 ENGLISH = "The ferry was leaving, and nobody watched. " * 256

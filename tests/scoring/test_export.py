@@ -2,10 +2,13 @@
 
 import json
 import re
+import subprocess
+import sys
 from contextlib import chdir
 from functools import partial
 
 import duckdb
+import pytest
 from pytest import approx
 
 from bench import CHECKOUT, scenegrid
@@ -39,3 +42,13 @@ def test_the_query_in_the_docs_follows_the_weights(ledger, tmp_path):
     assert {(writer, axis): approx(figures) for writer, axis, *figures in rows} == {
         name: [cell["n"], cell["mean"], cell["score"]] for name, cell in cells.items()
     }
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.duckdb"])
+def test_a_full_disk_gets_one_plain_line_and_leaves_nothing(demo_project, tmp_path, name):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))"
+    program = [sys.executable, "-B", "-c", f"{limit}; from scenegrid.cli import main; main()"]
+    command = [*program, "-C", demo_project.root, "export", name]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.stderr == f"Error: {name} could not be written: File too large.\n"
+    assert result.returncode == 1 and not any(tmp_path.iterdir())
