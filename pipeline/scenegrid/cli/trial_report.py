@@ -97,7 +97,7 @@ def _print_habits(ledger: Ledger, name: str, writer: Row) -> None:
     words = {"leaks": "Leaks", "omissions": "Required elements missing"}
     for lapse in ledger.rows("FROM lapses WHERE writer_id = ? ORDER BY lapse", writer["writer_id"]):
         click.echo(f"{words[lapse['lapse']]}: in {lapse['count']} of {lapse['out_of']} passages.")
-    phrases = pet_phrases(ledger).get(writer["writer_id"], [])
+    phrases = pet_phrases(ledger, only=writer["writer_id"]).get(writer["writer_id"], [])
     listed = "; ".join(f'"{phrase.text}" in {phrase.beats} beats' for phrase in phrases)
     click.echo(printable(f"Pet phrases: {listed or 'none found'}."))
     lengths = "FROM lengths WHERE section_id = ? AND model = ?"

@@ -7,7 +7,7 @@ from scenegrid.scoring.snapshot import Draft, Snapshot
 
 _OF_A_ROUND = """
     SELECT list(passage_id) FROM shown_passages JOIN sections USING (section_id)
-    WHERE track = ? AND round = ?"""
+    WHERE track = ? AND round = ? AND coalesce(list_contains(?::VARCHAR[], model), true)"""
 # A few thousand drafts at a time, so that memory doesn't grow with the ledger.
 _BATCHES = """
     SELECT list(passage_id) AS passages
@@ -15,9 +15,11 @@ _BATCHES = """
     GROUP BY batch"""
 
 
-def drafts_of(ledger: Ledger, track: str, round: int) -> list[Draft]:
+def drafts_of(
+    ledger: Ledger, track: str, round: int, models: list[str] | None = None
+) -> list[Draft]:
     """By beat and writer, variants included."""
-    return list(drafts_by_id(ledger, ledger.value(_OF_A_ROUND, track, round)).values())
+    return list(drafts_by_id(ledger, ledger.value(_OF_A_ROUND, track, round, models)).values())
 
 
 def drafts_by_id(ledger: Ledger, passages: list[int] | None) -> dict[int, Draft]:

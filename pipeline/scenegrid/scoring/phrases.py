@@ -34,8 +34,8 @@ _FIRST_DRAFTS = """
 _Words = tuple[str, ...]
 
 
-def pet_phrases(ledger: Ledger) -> dict[int, list[Phrase]]:
-    """By writer. Words that a beat's brief supplied don't count for that beat."""
+def pet_phrases(ledger: Ledger, only: int | None = None) -> dict[int, list[Phrase]]:
+    """By writer, or for `only` one. Words that a beat's brief supplied don't count for that beat."""
     found = {}
     for section in ledger.rows("FROM sections"):
         scenes = [scene for scene in ledger.definition.scenes if scene.track.id == section["track"]]
@@ -45,7 +45,8 @@ def pet_phrases(ledger: Ledger) -> dict[int, list[Phrase]]:
         passages: dict[int, dict[str, str]] = {draft["writer_id"]: {} for draft in drafts}
         for draft in drafts:
             passages[draft["writer_id"]][draft["beat"]] = _spaced(draft["text"], language)
-        habits = {writer: _habits(texts, given) for writer, texts in passages.items()}
+        asked = {writer: texts for writer, texts in passages.items() if only in (None, writer)}
+        habits = {writer: _habits(texts, given) for writer, texts in asked.items()}
         # A variant shares its model's habits, and would hide them.
         field = {draft["writer_id"] for draft in drafts if not draft["variant"]}
         wanted = set(chain.from_iterable(habits.values()))
@@ -54,7 +55,7 @@ def pet_phrases(ledger: Ledger) -> dict[int, list[Phrase]]:
             uses[writer].update(s for t in passages[writer].values() for s in _seeds(t) & wanted)
         everyone = Counter(chain.from_iterable(own.elements() for own in uses.values()))
         total = sum(len(passages[writer]) for writer in field)
-        for writer, texts in passages.items():
+        for writer, texts in asked.items():
             if (others := total - len(texts) * (writer in field)) >= _LEAST_BEATS:
                 own, scale = uses.get(writer, Counter()), len(texts) / others
                 usual = {seed: (everyone[seed] - own[seed]) * scale for seed in habits[writer]}

@@ -23,7 +23,7 @@ def write_page(ledger: Ledger, name: str, track: str) -> Path:
     trials = [model.id for model in definition.writers if isinstance(model, TrialModel)]
     order = list(dict.fromkeys([name, *trials, *_neighbours(ledger, name, track)]))
     drafts = defaultdict(list)
-    shown = (draft for draft in drafts_of(ledger, track, round=1) if draft.model in order)
+    shown = drafts_of(ledger, track, round=1, models=order)
     for draft in sorted(shown, key=lambda draft: order.index(draft.model)):
         drafts[draft.beat].append(draft)
     jinja = Environment(
