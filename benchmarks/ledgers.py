@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from synthetic import cast, synthetic_project, write_definition
+from synthetic import synthetic_project, write_definition
 from timing import SCENEGRID, Timing, canned_server, median_of, report, timed
 
 # Every field of the records, with its type given, so that DuckDB has nothing to guess.
@@ -32,13 +32,6 @@ def compare_scoring(scratch: Path, label: str, writers: int, rounds: int, times:
         report(f"`score`, {label}", score, f"DuckDB reading: {reading}", _longer(score, reading))
         plan = median_of(times, SCENEGRID, "-C", project.root, "plan")
         report("`plan` on that ledger", plan, "`score`", _longer(plan, score))
-        # The canned server reports a model's bare id, and the roster's word must settle it.
-        roster = project.data / "models.toml"
-        for actor in cast(writers):
-            line = f'id = "{actor.id}"\n'
-            roster.write_text(
-                roster.read_text().replace(line, f'{line}version = "{actor.version}"\n')
-            )
         idle = median_of(times, SCENEGRID, "-C", project.root, "run")
         report("`run` with nothing to do", idle, "`score`", _longer(idle, score))
     shutil.rmtree(project.root)

@@ -1,14 +1,21 @@
+import compileall
+
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from bench import Bench, scenegrid
+from bench import CHECKOUT, Bench, scenegrid
 from handwritten import Handwritten
 from scenegrid.project import Project
 from scenegrid.simulation.demo import simulate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    # Many tests start the command, and PYTHONDONTWRITEBYTECODE would have each compile it again.
+    compileall.compile_dir(CHECKOUT / "pipeline", quiet=1)
 
 
 @pytest.fixture

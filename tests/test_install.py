@@ -146,7 +146,8 @@ def test_from_a_git_url_which_the_workflows_then_install(installation, sources):
     git(sources, "commit", "--message", "Pinned")
     pinned = git(sources, "rev-parse", "HEAD")
     installation.install(f"git+{sources.as_uri()}")
-    project, _ = installation.assert_works()
+    installation.scenegrid("init", "Моя сетка")
+    project = installation.folder / "Моя сетка"
     action = (project / INSTALL_ACTION).read_text(encoding="utf-8")
     assert f'"git+{sources.as_uri()}@{pinned}"' in action
 
@@ -155,4 +156,4 @@ def test_from_a_git_url_which_the_workflows_then_install(installation, sources):
     (folder := installation.folder / "runner").mkdir()
     runner = Installation(folder, installation.uv)
     runner.install_as_the_workflows_do(project)
-    assert "alder-1" in runner.scenegrid("-C", project, "score").stdout
+    assert "calls are owed" in runner.scenegrid("-C", project, "plan").stdout

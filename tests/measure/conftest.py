@@ -4,6 +4,13 @@ from bench import Bench, some_beats
 from measure.rigging import every_format, run
 
 
+@pytest.fixture(autouse=True)
+def no_history(request, monkeypatch):
+    """Recording the grid is a third of a small run's time, and tests/life is about that."""
+    if not request.node.get_closest_marker("with_history"):
+        monkeypatch.setattr("scenegrid.scoring.history.record_history", lambda event: None)
+
+
 @pytest.fixture
 def six(tmp_path):
     """Every wire format on one beat: six passages and thirty verdicts."""

@@ -41,7 +41,10 @@ Rate the passage from 0 to 100 on each axis, in JSON like this:
 "dialogue": 60, "fidelity": 80, "pacing": 70, "emotion": 50, "conflict": 60}"""
 '''
 
-pytestmark = pytest.mark.skipif(not OLLAMA, reason="set SCENEGRID_OLLAMA to the ollama program")
+pytestmark = [
+    pytest.mark.skipif(not OLLAMA, reason="set SCENEGRID_OLLAMA to the ollama program"),
+    pytest.mark.with_history,
+]
 
 
 def spare_port():

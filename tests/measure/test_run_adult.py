@@ -40,6 +40,7 @@ def drafted_but_not_judged(bench):
 
 
 @pytest.mark.parametrize("options", [(), ("--batch",)], ids=["direct", "in batches"])
+@pytest.mark.with_history
 def test_a_marker_stays_in_the_private_folder(tmp_path, options):
     bench = Bench(tmp_path / "bench", every_format(), some_beats(1, adult=3))
     first, second, third = (beat.id for beat in some_beats(0, adult=3))

@@ -226,6 +226,7 @@ def test_controls_are_sent_once_for_each_judge_version_rubric_and_round(controll
     assert controls_sent("--grow") == everyone
 
 
+@pytest.mark.with_history
 def test_a_fall_or_a_drift_is_flagged_in_the_summary(controlled):
     assert "Flag" not in run(controlled).stdout
     controlled.world.actors["alder-1"].blind_to = ("leaking", "dropping")

@@ -35,7 +35,7 @@ _Words = tuple[str, ...]
 
 
 def pet_phrases(ledger: Ledger, only: int | None = None) -> dict[int, list[Phrase]]:
-    """By writer, or for `only` one. Words that a beat's brief supplied don't count for that beat."""
+    """By writer, or for `only` one. Words from a beat's brief don't count for that beat."""
     found = {}
     for section in ledger.rows("FROM sections"):
         scenes = [scene for scene in ledger.definition.scenes if scene.track.id == section["track"]]
