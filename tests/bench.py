@@ -1,6 +1,7 @@
 """A small benchmark of invented models, driven through the command line."""
 
 import asyncio
+import copy
 import json
 import os
 import shutil
@@ -97,6 +98,15 @@ class Bench:
         self.write("models.toml", roster_toml(actors, base_url))
         self.world = World(self.definition, actors, seed, now=lambda: self.time)
 
+    def copied(self, root):
+        """The same project and world as they stand, in another folder."""
+        twin = copy.copy(self)
+        shutil.copytree(self.root, root, ignore=shutil.ignore_patterns(".lock"))
+        twin.root, twin.project = root, Project(root)
+        twin.world = copy.deepcopy(self.world)
+        twin.world.now = lambda: twin.time
+        return twin
+
     @property
     def definition(self):
         return load_definition(self.project)
@@ -120,6 +130,13 @@ class Bench:
         else:
             self.write(f"tracks/{name}/beats.toml", beats_toml(beats))
         self.world.learn(self.definition)
+
+    def in_english_only(self):
+        """The site's own tests cover the other editions, which take most of a build's time."""
+        (locales := self.root / "site_src" / "locales").mkdir(parents=True)
+        for path in bundled("site_src/locales").glob("*.toml"):
+            if path.stem != "en":
+                (locales / path.name).write_text("enabled = false\n")
 
     def cast(self, actors):
         """Replace the roster."""

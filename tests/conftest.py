@@ -28,6 +28,13 @@ def ledger(tmp_path):
     return Handwritten(tmp_path / "handwritten")
 
 
+@pytest.fixture
+def no_history(request, monkeypatch):
+    """Recording the grid is half of a small run's time, and few tests are about that."""
+    if not request.node.get_closest_marker("with_history"):
+        monkeypatch.setattr("scenegrid.scoring.history.record_history", lambda event: None)
+
+
 def made_once(tmp_path_factory, worker_id, name, make):
     """A folder that parallel workers share. Tests must leave it as it is."""
     base = tmp_path_factory.getbasetemp()

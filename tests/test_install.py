@@ -5,6 +5,7 @@ The paths hold spaces and non-Latin letters, and every command runs in the C loc
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -113,7 +114,15 @@ def sources(tmp_path):
     return folder
 
 
+def keep_one_beat_to_a_file(sources):
+    """The demo's own tests run it at full size."""
+    for path in (sources / "data").rglob("*.toml"):
+        parts = re.split(r"(?m)^(?=\[\[beat]])", path.read_text(encoding="utf-8"))
+        path.write_text("".join(parts[:2]), encoding="utf-8")
+
+
 def test_from_a_wheel_that_was_built_from_the_sdist(installation, sources):
+    keep_one_beat_to_a_file(sources)
     files = [p.relative_to(sources).as_posix() for p in sources.rglob("*") if p.is_file()]
     expected = {
         f"scenegrid/_bundled/{name}" if name.startswith(_BUNDLED) else name.split("/", 1)[1]

@@ -12,6 +12,8 @@ from scenegrid.definition import load_definition
 from scenegrid.ledger.append import Appender, exclusive
 from scenegrid.project import Project
 
+pytestmark = pytest.mark.usefixtures("no_history")
+
 HEADER = "writer,writer_provider,judge,judge_provider,beat,axis,score"
 FERRY = "Quill,inkwell,Heron,marsh,ferry"
 WAKE = "Quill,inkwell,Heron,marsh,wake"

@@ -2,6 +2,8 @@ import pytest
 
 from life.living import changes_of
 
+pytestmark = pytest.mark.usefixtures("no_history")
+
 REASON = ("--reason", "It was\n misconfigured.")
 
 
@@ -25,6 +27,7 @@ def ledger(ledger):
         (["version", "a1", "a1-v1"], None),
     ],
 )
+@pytest.mark.with_history
 def test_a_retraction_withdraws_its_target_and_rewrites_nothing(ledger, target, mean):
     before = {path: path.read_bytes() for path in ledger.files()}
     assert ledger.command("retract", *target, *REASON).exit_code == 0

@@ -18,6 +18,12 @@ def life(three_rounds, tmp_path):
     return three_rounds[0].copied(tmp_path / "life")
 
 
+@pytest.fixture(scope="session")
+def past(three_rounds):
+    """The changes of `life`."""
+    return three_rounds[0].changes()
+
+
 @pytest.fixture
 def before(three_rounds):
     """The cells of `life`."""

@@ -10,6 +10,8 @@ from emulators.calls import Answer
 from life.living import FULL_STOP, REASON, Life, column, judge, panel, ranks, tally, writer
 from publishing.forge import git
 
+pytestmark = pytest.mark.usefixtures("no_history")
+
 EDITS = {
     "rubric": ("benchmark.toml", *FULL_STOP),
     "prompt": ("benchmark.toml", "You are a novelist,", "You are a novelist"),
@@ -44,6 +46,7 @@ def test_old_private_passages_wait_for_that_round(tmp_path):
     assert [verdict["round"] for verdict in life.records("verdict")[8:]] == [1] * 4 + [2] * 4
 
 
+@pytest.mark.with_history
 def test_kept_edits_retire_nothing_in_a_chain_or_when_undone(life, before, tmp_path):
     for name in EDITS:
         base = base_of(life, tmp_path, name)
@@ -63,6 +66,7 @@ def test_kept_edits_retire_nothing_in_a_chain_or_when_undone(life, before, tmp_p
     ] * 3
 
 
+@pytest.mark.with_history
 def test_a_keep_against_git_can_be_retracted(life, before):
     require(shutil.which("git"), "git is not installed")
     git(life.root, "init")
@@ -112,9 +116,8 @@ def test_a_kept_edit_of_a_control_or_of_a_variants_prompt_calls_for_nothing(tmp_
     life.edit("models.toml", "Be dry.", "Be dry!")
     life.do("keep", base, *REASON)
     assert life.week() == []
-    assert {name: life.grid()[name] for name in ("variants", "audits")} == {
-        name: grid[name] for name in ("variants", "audits")
-    }
+    after = life.grid()
+    assert (after["variants"], after["audits"]) == (grid["variants"], grid["audits"])
 
 
 @pytest.mark.parametrize("with_a_kept_edit", [False, True])

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from life.living import FULL_STOP, REASON, Life, column, panel, writer
+from life.living import FULL_STOP, REASON, Life, by_name, column, panel, writer
 from scenegrid.errors import WithheldError
 from scenegrid.github.gate import check_loss
 from scenegrid.scoring.comparison import published_cells
@@ -29,15 +29,14 @@ def imported(life, rows):
 
 
 @pytest.mark.parametrize("format_1", ["nothing", "the runs", "all"])
-def test_a_retraction_says_what_it_moved_and_the_past_stands(life, before, format_1):
-    past = undated(life.changes())
+def test_a_retraction_says_what_it_moved_and_the_past_stands(life, before, past, format_1):
     if format_1 == "the runs":
         life.rewrite_as_format_1()
     life.do("retract", "judge", "a-judge", *REASON)
     if format_1 == "all":
         life.rewrite_as_format_1()
     retraction, *rest = life.changes()
-    assert undated(rest) == past
+    assert undated(rest) == undated(past)
     cells = life.cells()
     assert retraction.lost == sum(c["n"] for c in before.values()) - sum(
         c["n"] for c in cells.values()
@@ -50,14 +49,15 @@ def test_a_retraction_says_what_it_moved_and_the_past_stands(life, before, forma
 
 
 @pytest.mark.parametrize("upgraded", [False, True])
-def test_removing_the_leader_is_a_change_of_its_own_and_the_past_stands(life, upgraded):
+def test_removing_the_leader_is_a_change_of_its_own_and_the_past_stands(life, past, upgraded):
     if upgraded:
         life.rewrite_as_format_1()
-    past = life.changes()
+        past = life.changes()
     life.week()
     life.leave("a1")
-    for _ in ("before the next run", "after it"):
-        removal, *rest = life.changes()
+    before_the_next_run = life.changes()
+    life.week()
+    for removal, *rest in (before_the_next_run, life.changes()):
         assert rest == past
         assert (removal.kind, [w.model for w in removal.gone_writers]) == ("edit", ["a1"])
         assert moved_ranks(removal) == {
@@ -65,11 +65,10 @@ def test_removing_the_leader_is_a_change_of_its_own_and_the_past_stands(life, up
             "b1": ((2, 2), (1, 1)),
             "c1": ((3, 3), (2, 2)),
         }
-        life.week()
 
 
-def test_an_edit_is_told_apart_from_the_run_that_follows_it(life, before):
-    past, observations = life.changes(), sum(cell["n"] for cell in before.values())
+def test_an_edit_is_told_apart_from_the_run_that_follows_it(life, before, past):
+    observations = sum(cell["n"] for cell in before.values())
     life.edit("benchmark.toml", *FULL_STOP)
     life.week()
     run, edit, *rest = life.changes()
@@ -99,12 +98,13 @@ def test_runs_that_were_merged_are_not_taken_for_an_edit(life, tmp_path):
     assert sum(c.observations - c.lost for c in changes) == life.grid()["observations"]
 
 
-def test_a_ledger_file_that_is_stored_twice_changes_no_history(life):
-    past, first = life.changes(), life.files()[0]
+def test_a_ledger_file_that_is_stored_twice_changes_no_history(life, past):
+    first = life.files()[0]
     first.with_name("copy.jsonl").write_bytes(first.read_bytes())
     assert life.changes() == past
 
 
+@pytest.mark.usefixtures("no_history")
 def test_the_gate_sees_our_cells_go_beside_a_larger_import(life):
     imported(life, [f"x,x,y,y,{beat},pacing,50" for beat in range(1000)])
     live = published_cells(life.grid())
@@ -131,8 +131,9 @@ def test_a_run_whose_clock_was_ahead_misleads_nothing_later(life, format_1):
         life.rewrite_as_format_1()
     life.move_version("a1")
     life.week()
-    assert life.cells()["a1", "pacing"]["version"] == "a1-001xx"
-    assert life.grid()["recalibrated"] < "2027"
+    grid = life.grid()
+    assert by_name(grid["cells"])["a1", "pacing"]["version"] == "a1-001xx"
+    assert grid["recalibrated"] < "2027"
     life.do("retract", "judge", "d-judge", *REASON)
     assert set(column(life.cells(), "n").values()) == {24}
     assert (len(life.week()), life.week()) == (12, [])
@@ -161,6 +162,7 @@ def test_a_run_whose_clock_was_ahead_is_retracted_in_format_1(life):
     assert life.cells() == cells
 
 
+@pytest.mark.usefixtures("no_history")
 def test_a_run_on_an_outdated_clone_is_charged_to_its_own_month(tmp_path):
     life = Life(tmp_path / "life", [writer("w1", price=(100, 100)), panel()[0]])
     life.week()

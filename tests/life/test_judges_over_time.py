@@ -7,7 +7,9 @@ from pytest import approx
 
 from bench import some_beats
 from emulators.calls import Answer
-from life.living import CRAFT, REASON, Life, column, judge, panel, ranks, tally, writer
+from life.living import CRAFT, REASON, Life, by_name, column, judge, panel, ranks, tally, writer
+
+pytestmark = pytest.mark.usefixtures("no_history")
 
 APART = {"a1": (1, 1), "b1": (2, 2), "c1": (3, 3)}
 
@@ -91,8 +93,9 @@ def test_a_verdict_from_a_fallback_model_moves_nothing_and_is_asked_for_again(li
 
     life.world.interfere = fall_back_once
     assert len(life.week("--grow")) == len(undisturbed.week("--grow")) + 1
-    assert life.cells() == undisturbed.cells()
-    assert "fallback-1" not in str(life.grid())
+    grid = life.grid()
+    assert by_name(grid["cells"]) == undisturbed.cells()
+    assert "fallback-1" not in str(grid)
 
 
 def test_equal_writers_are_tied_while_old_and_new_judges_share_one_passage(tmp_path):
@@ -194,6 +197,6 @@ def test_a_retired_writer_keeps_its_row_and_is_sent_nothing(life, before):
         ("a1", True),
         ("b1", False),
     ]
-    cells = life.cells()
+    cells = by_name(grid["cells"])
     assert (column(cells, "n"), ranks(cells)) == ({"a1": 36, "b1": 48, "c1": 48}, APART)
     assert cells["a1", "pacing"]["score"] == before["a1", "pacing"]["score"]

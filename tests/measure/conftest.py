@@ -5,10 +5,8 @@ from measure.rigging import every_format, run
 
 
 @pytest.fixture(autouse=True)
-def no_history(request, monkeypatch):
-    """Recording the grid is a third of a small run's time, and tests/life is about that."""
-    if not request.node.get_closest_marker("with_history"):
-        monkeypatch.setattr("scenegrid.scoring.history.record_history", lambda event: None)
+def _without_history(no_history):
+    pass
 
 
 @pytest.fixture
@@ -22,14 +20,27 @@ def six_cells(tmp_path_factory):
     """The grid of `six` when nothing goes wrong."""
     bench = Bench(tmp_path_factory.mktemp("six"), every_format(), some_beats(1))
     run(bench)
-    assert bench.cells()["ollama-1", "literary"]["n"] == 5
-    return bench.cells()
+    cells = bench.cells()
+    assert cells["ollama-1", "literary"]["n"] == 5
+    return cells
 
 
 @pytest.fixture(scope="session")
-def bench_cells(tmp_path_factory):
-    """The grid of `bench` when nothing goes wrong."""
+def first_run(tmp_path_factory):
     bench = Bench(tmp_path_factory.mktemp("three"))
     run(bench)
-    assert bench.cells()["alder-1", "literary"]["n"] == 6
-    return bench.cells()
+    return bench
+
+
+@pytest.fixture
+def measured(first_run, tmp_path):
+    """`bench` after one run in which nothing went wrong."""
+    return first_run.copied(tmp_path / "measured")
+
+
+@pytest.fixture(scope="session")
+def bench_cells(first_run):
+    """The grid of `measured`."""
+    cells = first_run.cells()
+    assert cells["alder-1", "literary"]["n"] == 6
+    return cells

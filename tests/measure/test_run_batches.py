@@ -44,6 +44,19 @@ def leave_batches_open(bench):
     assert "Batches left for a later run to collect: 3." in output
 
 
+@pytest.fixture(scope="module")
+def left_open(tmp_path_factory):
+    bench = Bench(tmp_path_factory.mktemp("open"))
+    leave_batches_open(bench)
+    return bench
+
+
+@pytest.fixture
+def waiting(left_open, tmp_path):
+    """`bench` with a batch of drafts open at each of its three providers."""
+    return left_open.copied(tmp_path / "waiting")
+
+
 def a_week_later_elsewhere(bench):
     bench.time += timedelta(weeks=1)
     move_to_a_fresh_clone(bench)
@@ -115,14 +128,15 @@ def test_a_batch_that_is_still_running_is_awaited_and_not_sent_again(bench, benc
     assert bench.cells() == bench_cells
 
 
-def test_an_open_batch_counts_against_the_month_at_its_worst_case(bench):
-    leave_batches_open(bench)
-    items = [item for record in bench.records("batch-intent") for item in record["items"].values()]
-    set_budget(bench, sum(item["worst"] for item in items) + 0.01)
-    bench.cast([*three_makers(), Actor("elm-5", "elmwood")])
-    assert sent_by_run(bench) == []
-    bench.time += timedelta(hours=1)
-    assert sent_by_run(bench) != []
+def test_an_open_batch_counts_against_the_month_at_its_worst_case(waiting):
+    items = [
+        item for record in waiting.records("batch-intent") for item in record["items"].values()
+    ]
+    set_budget(waiting, sum(item["worst"] for item in items) + 0.01)
+    waiting.cast([*three_makers(), Actor("elm-5", "elmwood")])
+    assert sent_by_run(waiting) == []
+    waiting.time += timedelta(hours=1)
+    assert sent_by_run(waiting) != []
 
 
 @pytest.mark.parametrize("arrived", [False, True], ids=["before it arrives", "after"])
@@ -149,15 +163,14 @@ def test_a_crash_between_intent_and_submission_pays_nothing_twice(bench, bench_c
     assert bench.cells() == bench_cells
 
 
-def test_a_crash_while_results_are_filed_counts_each_once(bench, bench_cells):
-    leave_batches_open(bench)
-    a_week_later_elsewhere(bench)
-    run(bench, "--budget", "0")
-    newest = bench.files()[-1]
+def test_a_crash_while_results_are_filed_counts_each_once(waiting, bench_cells):
+    a_week_later_elsewhere(waiting)
+    run(waiting, "--budget", "0")
+    newest = waiting.files()[-1]
     newest.write_bytes(b"".join(newest.read_bytes().splitlines(keepends=True)[:2]))
-    run(bench, "--batch")
-    assert outcomes(bench, "passage") == {"written": 9}
-    assert bench.cells() == bench_cells
+    run(waiting, "--batch")
+    assert outcomes(waiting, "passage") == {"written": 9}
+    assert waiting.cells() == bench_cells
 
 
 @pytest.mark.parametrize(
@@ -193,46 +206,42 @@ def test_a_batch_that_is_turned_away_says_why_and_costs_nothing(bench):
     assert_books_balance(bench)
 
 
-def test_results_that_the_provider_has_deleted_still_count_as_spent(bench, bench_cells):
-    leave_batches_open(bench)
+def test_results_that_the_provider_has_deleted_still_count_as_spent(waiting, bench_cells):
     gone = Response(404, body={"error": {"message": "No such batch."}})
-    bench.world.intercept = lambda request: gone if request.method == "GET" else None
-    run(bench)
-    assert len(bench.records("loss")) == 9
-    assert spent(bench) >= bench.world.bill
-    assert bench.cells() == bench_cells
+    waiting.world.intercept = lambda request: gone if request.method == "GET" else None
+    run(waiting)
+    assert len(waiting.records("loss")) == 9
+    assert spent(waiting) >= waiting.world.bill
+    assert waiting.cells() == bench_cells
 
 
 @pytest.mark.parametrize("trouble", ["no-credit", "not-found"])
-def test_a_batch_is_collected_though_the_credit_or_the_model_has_gone(bench, trouble):
-    leave_batches_open(bench)
-    a_week_later_elsewhere(bench)
-    rig(bench, lambda call: failure(call.api, trouble))
-    run(bench, "--batch", exit_code=Exit.INCOMPLETE)
-    assert outcomes(bench, "passage") == {"written": 9}
+def test_a_batch_is_collected_though_the_credit_or_the_model_has_gone(waiting, trouble):
+    a_week_later_elsewhere(waiting)
+    rig(waiting, lambda call: failure(call.api, trouble))
+    run(waiting, "--batch", exit_code=Exit.INCOMPLETE)
+    assert outcomes(waiting, "passage") == {"written": 9}
 
 
 @pytest.mark.parametrize("wait", [0, HOUR], ids=["still running", "ended"])
-def test_a_batch_from_before_an_alias_moved_is_filed_under_the_old_version(bench, wait):
-    leave_batches_open(bench)
-    bench.time += timedelta(seconds=wait)
-    alder = bench.world.actors["alder-1"]
+def test_a_batch_from_before_an_alias_moved_is_filed_under_the_old_version(waiting, wait):
+    waiting.time += timedelta(seconds=wait)
+    alder = waiting.world.actors["alder-1"]
     alder.version, alder.skills = "alder-1-002", {"literary": 50}
-    run(bench, "--batch")
-    versions = Counter(r["version"] for r in bench.records("passage") if r["model"] == "alder-1")
+    run(waiting, "--batch")
+    versions = Counter(r["version"] for r in waiting.records("passage") if r["model"] == "alder-1")
     assert versions == {"alder-1-001": 3, "alder-1-002": 3}
-    cell = bench.cells()["alder-1", "literary"]
+    cell = waiting.cells()["alder-1", "literary"]
     assert (cell["n"], cell["mean"]) == (6, 50)
 
 
-def test_edits_made_while_a_batch_is_open_retire_what_they_should(bench):
-    leave_batches_open(bench)
-    goal = bench.definition.scenes[0].beat.goal[:30]
-    bench.edit("beats/beats.toml", goal, f"Above all: {goal}")
-    bench.cast(three_makers()[:2])
-    kinds = Counter(call.kind for call in sent_by_run(bench, "--batch"))
+def test_edits_made_while_a_batch_is_open_retire_what_they_should(waiting):
+    goal = waiting.definition.scenes[0].beat.goal[:30]
+    waiting.edit("beats/beats.toml", goal, f"Above all: {goal}")
+    waiting.cast(three_makers()[:2])
+    kinds = Counter(call.kind for call in sent_by_run(waiting, "--batch"))
     assert kinds == {"passage": 2, "verdict": 6}
-    assert "Open batches" not in bench.command("plan").stdout
+    assert "Open batches" not in waiting.command("plan").stdout
 
 
 def test_an_expired_item_that_is_no_longer_owed_is_no_error(bench):
@@ -244,22 +253,20 @@ def test_an_expired_item_that_is_no_longer_owed_is_no_error(bench):
     assert "3 failed" in run(bench).stdout
 
 
-def test_a_model_that_moves_to_a_host_without_batches_is_asked_there(bench, bench_cells):
-    leave_batches_open(bench)
-    a_week_later_elsewhere(bench)
+def test_a_model_that_moves_to_a_host_without_batches_is_asked_there(waiting, bench_cells):
+    a_week_later_elsewhere(waiting)
     actors = three_makers()
     actors[0].api = "openai-compatible"
-    bench.cast(actors)
-    run(bench, "--batch")
-    assert bench.cells() == bench_cells
+    waiting.cast(actors)
+    run(waiting, "--batch")
+    assert waiting.cells() == bench_cells
 
 
-def test_a_batch_that_cannot_be_read_is_reported_and_stays_open(bench):
-    leave_batches_open(bench)
+def test_a_batch_that_cannot_be_read_is_reported_and_stays_open(waiting):
     refusal = failure("openai", "bad-request")
-    bench.world.intercept = lambda request: refusal if request.method == "GET" else None
-    assert run(bench, exit_code=Exit.INCOMPLETE).stderr.count("could not be read") == 3
-    assert bench.records("batch-closed") == []
+    waiting.world.intercept = lambda request: refusal if request.method == "GET" else None
+    assert run(waiting, exit_code=Exit.INCOMPLETE).stderr.count("could not be read") == 3
+    assert waiting.records("batch-closed") == []
 
 
 def test_the_shipped_rosters_first_round_is_complete_within_two_scheduled_runs(tmp_path):

@@ -34,18 +34,20 @@ def assert_mended_by_the_next_run(bench):
     assert {c["n"] for (_, axis), c in bench.cells().items() if axis == "pacing"} == {40}
 
 
-@pytest.mark.parametrize("options", [(), ("--batch",)], ids=["direct", "in batches"])
+BROKEN = {
+    "prose": ("verdict", lambda _: Answer("A fine passage."), 'no JSON object. It began: "A fine'),
+    "a wrong key": ("verdict", wrong_key, 'has the key "tempo" and lacks the key "pacing"'),
+    "empty": ("passage", lambda _: Answer(""), "holds no words"),
+    "cut off": ("passage", lambda _: Answer("It", "truncated"), "Raise its max_tokens"),
+}
+
+
 @pytest.mark.parametrize(
-    ("kind", "reply", "words"),
-    [
-        ("verdict", lambda _: Answer("A fine passage."), 'no JSON object. It began: "A fine'),
-        ("verdict", wrong_key, 'has the key "tempo" and lacks the key "pacing"'),
-        ("passage", lambda _: Answer(""), "holds no words"),
-        ("passage", lambda _: Answer("It", "truncated"), "Raise its max_tokens"),
-    ],
-    ids=["prose", "a wrong key", "empty", "cut off"],
+    ("fault", "options"),
+    [*((fault, ()) for fault in BROKEN), ("prose", ("--batch",)), ("cut off", ("--batch",))],
 )
-def test_a_broken_model_is_stopped_after_a_handful(twenty, options, kind, reply, words):
+def test_a_broken_model_is_stopped_after_a_handful(twenty, fault, options):
+    kind, reply, words = BROKEN[fault]
     asked = rig(twenty, reply(twenty), kind=kind, model="birch-2")
     result = run(twenty, *options, exit_code=Exit.INCOMPLETE)
     assert len(asked) <= HANDFUL

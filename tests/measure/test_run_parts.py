@@ -48,9 +48,10 @@ def test_a_track_is_written_in_its_language_and_scored_apart(bench, bench_cells)
         assert "300" in call.system + call.prompt
     assert bench.cells() == {}
     run(bench)
-    (track,) = bench.grid()["tracks"]
+    grid = bench.grid()
+    (track,) = grid["tracks"]
     assert (track["id"], track["language"], track["cells"][0]["n"]) == ("farsi", "fa", 6)
-    assert bench.cells() == bench_cells
+    assert grid["cells"] == list(bench_cells.values())
 
 
 def test_plain_briefs_are_rated_on_craft_and_one_line_turns_a_track_off(bench):
@@ -66,6 +67,7 @@ def test_plain_briefs_are_rated_on_craft_and_one_line_turns_a_track_off(bench):
 
 def test_a_track_in_the_private_folder_reaches_neither_git_nor_the_site(bench, tmp_path):
     add_track(bench, "novel", home="private/tracks")
+    bench.in_english_only()
     run(bench, "--batch")
     assert [track["id"] for track in bench.grid()["tracks"]] == ["novel"]
     assert sent_by_run(bench) == []

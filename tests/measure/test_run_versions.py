@@ -52,14 +52,13 @@ def test_a_moved_alias_starts_afresh_in_every_format(six, six_cells):
     [["x-2", "alder-1-001"], ["x-2", "x-2", "x-3"], ["x-2", "x-2", None], [None]],
     ids=["one", "two of three", "third fails", "first fails"],
 )
-def test_only_three_agreeing_probes_change_a_version(bench, bench_cells, probes):
-    run(bench)
+def test_only_three_agreeing_probes_change_a_version(measured, bench_cells, probes):
     answers = [
         Answer("OK", version=v) if v else failure("anthropic", "bad-request") for v in probes
     ]
-    rig(bench, lambda _: answers.pop(0), kind="probe", model="alder-1")
-    assert sent_by_run(bench) == answers == []
-    assert bench.cells() == bench_cells
+    rig(measured, lambda _: answers.pop(0), kind="probe", model="alder-1")
+    assert sent_by_run(measured) == answers == []
+    assert measured.cells() == bench_cells
 
 
 def test_one_reply_from_a_fallback_model_is_filed_under_it_and_resets_nothing(six, six_cells):
@@ -82,13 +81,12 @@ def test_a_fallback_that_never_ends_stops_the_writer_and_gives_nothing_up(bench,
 
 
 @pytest.mark.parametrize(("kind", "most"), [("passage", 2), ("verdict", 8)])
-def test_another_version_that_no_probe_confirms_stops_the_model(bench, kind, most):
-    run(bench)
-    rig(bench, Mishap.RESET, kind="probe", model="alder-1")
-    asked = rig(bench, from_version(bench, "fallback-9"), kind=kind, model="alder-1")
-    run(bench, "--grow", exit_code=Exit.INCOMPLETE)
+def test_another_version_that_no_probe_confirms_stops_the_model(measured, kind, most):
+    rig(measured, Mishap.RESET, kind="probe", model="alder-1")
+    asked = rig(measured, from_version(measured, "fallback-9"), kind=kind, model="alder-1")
+    run(measured, "--grow", exit_code=Exit.INCOMPLETE)
     assert 0 < len(asked) <= most
-    assert len(bench.records("version")) == 3
+    assert len(measured.records("version")) == 3
 
 
 def test_a_fingerprint_or_a_prefix_is_not_a_new_version(six, six_cells):
@@ -132,37 +130,33 @@ def test_an_echo_of_a_rolling_name_is_unverified(bench):
     assert [r["model"] for r in bench.records("version") if not r["verified"]] == ["ash-latest"]
 
 
-def test_editing_a_beat_retires_that_beat_alone(bench):
-    run(bench)
-    beat = bench.definition.scenes[0].beat
-    bench.edit("beats/beats.toml", beat.goal[:30], f"Above all: {beat.goal[:30]}")
-    assert literary(bench, "alder-1")[1] == 4
-    sent = sent_by_run(bench)
+def test_editing_a_beat_retires_that_beat_alone(measured):
+    beat = measured.definition.scenes[0].beat
+    measured.edit("beats/beats.toml", beat.goal[:30], f"Above all: {beat.goal[:30]}")
+    assert literary(measured, "alder-1")[1] == 4
+    sent = sent_by_run(measured)
     assert kinds(sent) == ["passage"] * 3 + ["verdict"] * 6
     assert {call.beat for call in sent} == {beat.id}
-    assert literary(bench, "alder-1")[1] == 6
+    assert literary(measured, "alder-1")[1] == 6
 
 
-def test_editing_the_rubric_calls_for_new_verdicts_but_no_new_passages(bench):
-    run(bench)
-    bench.edit("benchmark.toml", "Clean and competent.", "Tidy and competent.")
-    assert kinds(sent_by_run(bench)) == ["verdict"] * 18
-    assert literary(bench, "alder-1")[1] == 6
+def test_editing_the_rubric_calls_for_new_verdicts_but_no_new_passages(measured):
+    measured.edit("benchmark.toml", "Clean and competent.", "Tidy and competent.")
+    assert kinds(sent_by_run(measured)) == ["verdict"] * 18
+    assert literary(measured, "alder-1")[1] == 6
 
 
-def test_comments_layout_and_settings_retire_nothing(bench):
-    run(bench)
-    beat = bench.definition.scenes[0].beat
-    bench.edit("beats/beats.toml", f'id = "{beat.id}"', f'# A comment\n\nid="{beat.id}-renamed"')
-    bench.edit("benchmark.toml", "Clean and competent.", "Clean   and\\n competent.")
-    bench.edit("benchmark.toml", "prior = 5", "prior = 4")
-    assert sent_by_run(bench) == []
+def test_comments_layout_and_settings_retire_nothing(measured):
+    beat = measured.definition.scenes[0].beat
+    measured.edit("beats/beats.toml", f'id = "{beat.id}"', f'# A comment\n\nid="{beat.id}-renamed"')
+    measured.edit("benchmark.toml", "Clean and competent.", "Clean   and\\n competent.")
+    measured.edit("benchmark.toml", "prior = 5", "prior = 4")
+    assert sent_by_run(measured) == []
 
 
-def test_a_new_judge_rates_the_passages_that_stand_and_a_removed_one_still_counts(bench):
-    run(bench)
+def test_a_new_judge_rates_the_passages_that_stand_and_a_removed_one_still_counts(measured):
     alder, birch, _ = three_makers()
-    bench.cast([alder, birch, Actor("dogwood-4", "dogwood", roles=("judge",))])
-    assert [(c.model, c.kind) for c in sent_by_run(bench)] == [("dogwood-4", "verdict")] * 6
-    assert literary(bench, "alder-1")[1] == 9
-    assert paid_twice(bench) == 0
+    measured.cast([alder, birch, Actor("dogwood-4", "dogwood", roles=("judge",))])
+    assert [(c.model, c.kind) for c in sent_by_run(measured)] == [("dogwood-4", "verdict")] * 6
+    assert literary(measured, "alder-1")[1] == 9
+    assert paid_twice(measured) == 0

@@ -6,15 +6,6 @@ from bench import Bench, require, scenegrid, some_beats, three_makers
 from loopback import serving
 from publishing.forge import SECRETS, Forge, git
 from publishing.runner import Runner
-from scenegrid.project import bundled
-
-
-def in_english_only(root):
-    """The site's own tests cover the other editions, which take most of a build's time."""
-    (root / "site_src" / "locales").mkdir(parents=True)
-    for path in bundled("site_src/locales").glob("*.toml"):
-        if path.stem != "en":
-            (root / "site_src" / "locales" / path.name).write_text("enabled = false\n")
 
 
 @pytest.fixture
@@ -32,7 +23,7 @@ def hosted(tmp_path, with_git):
     assert scenegrid("init", tmp_path / "new").exit_code == 0
     shutil.rmtree(tmp_path / "new" / "data")
     shutil.copytree(tmp_path / "new", bench.root, dirs_exist_ok=True)
-    in_english_only(bench.root)
+    bench.in_english_only()
     with serving(bench.world) as bench.base_url, Forge(tmp_path / "origin.git") as forge:
         bench.cast(actors)
         git(bench.root, "init", "--initial-branch", "main")

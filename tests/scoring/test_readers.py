@@ -16,6 +16,8 @@ from handwritten import Handwritten
 from scenegrid.scoring.assemble import grid_of
 from scenegrid.scoring.steps import scored_ledger
 
+pytestmark = pytest.mark.usefixtures("no_history")
+
 LONG = "writer,judge,beat,draft,axis,score"
 QUALITY = {"a1": 90, "b1": 70, "c1": 50}
 PERSIAN = "باران می‌بارید، و او گفت: «نه».\n\nهمین."

@@ -12,6 +12,8 @@ from scenegrid.scoring.drafts import drafts_of
 from scenegrid.scoring.snapshot import Draft, Snapshot
 from scenegrid.scoring.steps import scored_ledger
 
+pytestmark = pytest.mark.usefixtures("no_history")
+
 
 def snapshot(ledger):
     ledger.save()
@@ -256,6 +258,7 @@ def test_every_text_of_an_adult_imported_beat_is_hidden_under_any_name(ledger):
     assert ("MARKER" in words_in(taken), "Plain." in words_in(taken)) == (False, True)
 
 
+@pytest.mark.with_history
 def test_an_import_that_changes_a_writers_version_says_so(ledger):
     bring_in(ledger, "x,x,y,y,1,pacing,50,v2,2026-02-01,")
     bring_in(ledger, "x,x,y,y,1,pacing,50,v1,2026-01-01,")

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 from collections import Counter
 from datetime import UTC, datetime
@@ -38,21 +37,39 @@ def on_loopback(actors):
 
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
+    """Its calls never leave the process, whatever its addresses say."""
     bench = Bench(tmp_path_factory.mktemp("measured"), **on_loopback(three_makers()))
     run(bench)
-    return bench
+    bench.world.calls.clear()
 
-
-@pytest.fixture
-def bench(tmp_path, measured):
-    """Its calls never leave the process, whatever its addresses say."""
-    bench = Bench(tmp_path / "bench", **on_loopback(three_makers()))
-    shutil.copytree(measured.project.ledger, bench.project.ledger)
     for name, skill in (("mine", 68), ("tuned", 80)):
         habit = ("The kettle had opinions of its own.",)
         actor = Actor(name, "me", "ollama", skills={"literary": skill}, pet_phrases=habit)
         actor.price, bench.world.actors[name] = (0, 0), actor
     return bench
+
+
+@pytest.fixture(scope="module")
+def grid(measured):
+    return measured.grid()
+
+
+@pytest.fixture
+def bench(tmp_path, measured):
+    return measured.copied(tmp_path / "bench")
+
+
+@pytest.fixture(scope="module")
+def first_trial(tmp_path_factory, measured):
+    bench = measured.copied(tmp_path_factory.mktemp("trial") / "bench")
+    try_(bench, "mine")
+    return bench
+
+
+@pytest.fixture
+def tried(tmp_path, first_trial):
+    """`bench` after a trial of "mine"."""
+    return first_trial.copied(tmp_path / "tried")
 
 
 def try_(bench, *options, exit_code=0, **keywords):
@@ -90,9 +107,9 @@ def elsewhere(bench, tmp_path):
     return benchmark
 
 
-def test_one_command_places_a_model_and_changes_nothing(bench):
+def test_one_command_places_a_model_and_changes_nothing(bench, grid):
     commit(bench)
-    grid, month = bench.grid(), bench.command("plan").stdout
+    month = bench.command("plan").stdout
     rig(bench, lambda c: passage(bench, c, "<script>x</script>"), kind="passage")
     result = try_(bench, "mine")
     assert re.match(r"One round of mine, judged by .* 40 calls, likely to cost \$", result.stderr)
@@ -112,9 +129,8 @@ def test_one_command_places_a_model_and_changes_nothing(bench):
     assert "Round 1, version mine" in bench.command("show", "mine", some_beats(1)[0].id).stdout
 
 
-def test_two_trials_get_a_paired_answer(bench):
-    try_(bench, "mine")
-    output = try_(bench, "tuned").stdout.partition("Against your other trials")[2]
+def test_two_trials_get_a_paired_answer(tried):
+    output = try_(tried, "tuned").stdout.partition("Against your other trials")[2]
     assert re.search(r"mine +literary +\+1[123]\.\d \[\+.*] +ahead", output)
     assert re.search(r"mine +pacing .* too close to tell", output)
 
@@ -149,8 +165,7 @@ def test_a_judge_whose_version_has_moved_is_left_out_while_another_will_do(bench
     assert set(sent(bench)) == {("mine", "passage"), ("birch-2", "verdict"), ("cedar-3", "verdict")}
 
 
-def test_a_harsher_panel_is_bridged_and_the_figure_is_the_same(bench):
-    grid = bench.grid()
+def test_a_harsher_panel_is_bridged_and_the_figure_is_the_same(bench, grid):
     for name in ("alder-1", "birch-2", "cedar-3"):
         judge = bench.world.actors[name]
         judge.version, judge.leniency = f"{name}-002", -20
@@ -165,22 +180,20 @@ def test_a_harsher_panel_is_bridged_and_the_figure_is_the_same(bench):
     assert sent(bench) == {}
 
 
-def test_retracting_a_judge_withdraws_its_verdicts_on_trials_too(bench):
-    try_(bench, "mine")
-    assert bench.command("retract", "judge", "birch-2", "--reason", "Misconfigured.").exit_code == 0
-    assert literary(try_(bench, "mine", "--json"))["n"] == 2 * BEATS
+def test_retracting_a_judge_withdraws_its_verdicts_on_trials_too(tried):
+    assert tried.command("retract", "judge", "birch-2", "--reason", "Misconfigured.").exit_code == 0
+    assert literary(try_(tried, "mine", "--json"))["n"] == 2 * BEATS
 
 
-def test_a_trial_whose_name_joins_the_roster_does_not_stand_in_for_that_row(bench):
-    try_(bench, "tuned")
-    known = bench.world.actors
-    bench.cast(on_loopback([*three_makers(), known["tuned"]])["actors"])
-    bench.world.actors, known["tuned"].version = known, "tuned-final"
-    run(bench)
-    cells = bench.grid()["cells"]
-    (version,) = {cell["version"] for cell in cells if cell["model"] == "tuned"}
-    assert json.loads(try_(bench, "mine", "--json").stdout)["cells"] == cells
-    assert f"version {version}" in bench.command("show", "tuned").stdout
+def test_a_trial_whose_name_joins_the_roster_does_not_stand_in_for_that_row(tried):
+    known = tried.world.actors
+    tried.cast(on_loopback([*three_makers(), known["mine"]])["actors"])
+    tried.world.actors, known["mine"].version = known, "mine-final"
+    run(tried)
+    cells = tried.grid()["cells"]
+    (version,) = {cell["version"] for cell in cells if cell["model"] == "mine"}
+    assert json.loads(try_(tried, "tuned", "--json").stdout)["cells"] == cells
+    assert f"version {version}" in tried.command("show", "mine").stdout
 
 
 @pytest.mark.parametrize("by", ["folder", "git URL"])
