@@ -85,6 +85,14 @@ def some_beats(plain, adult=0, controlled=0, track=MAIN_TRACK):
     ]
 
 
+def in_english_only(root):
+    """The site's own tests cover the other editions, which take most of a build's time."""
+    (root / "site_src" / "locales").mkdir(parents=True, exist_ok=True)
+    for path in bundled("site_src/locales").glob("*.toml"):
+        if path.stem != "en":
+            (root / "site_src" / "locales" / path.name).write_text("enabled = false\n")
+
+
 class Bench:
     """A project and the simulated world that its runs talk to."""
 
@@ -130,13 +138,6 @@ class Bench:
         else:
             self.write(f"tracks/{name}/beats.toml", beats_toml(beats))
         self.world.learn(self.definition)
-
-    def in_english_only(self):
-        """The site's own tests cover the other editions, which take most of a build's time."""
-        (locales := self.root / "site_src" / "locales").mkdir(parents=True)
-        for path in bundled("site_src/locales").glob("*.toml"):
-            if path.stem != "en":
-                (locales / path.name).write_text("enabled = false\n")
 
     def cast(self, actors):
         """Replace the roster."""

@@ -10,13 +10,14 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 import yaml
 
-from bench import CHECKOUT, KEY, Bench, require
+from bench import CHECKOUT, KEY, Bench, in_english_only, require
 from loopback import serving
 from publishing.forge import git
 from scenegrid.repository.scaffold import INSTALL_ACTION
@@ -32,6 +33,7 @@ def call(*command, cwd=None, env=None, status=0):
     return result
 
 
+@cache
 def newest_python(uv):
     # pyenv's versions are not on the PATH.
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"), "versions")
@@ -72,11 +74,10 @@ class Installation:
             shutil.copytree(bench.project.data / "beats", root / "data" / "beats")
             shutil.copy(bench.project.data / "models.toml", root / "data")
             self.scenegrid("-C", root, "run")
+        in_english_only(root)
         self.scenegrid("-C", root, "build")
         grid = json.loads((root / "site" / "data" / "grid.json").read_bytes())
         assert {cell["model"] for cell in grid["cells"]} == set(bench.world.actors)
-        built = {path.parent.name for path in root.glob("site/*/methodology.html")}
-        assert built == {path.stem for path in CHECKOUT.glob("site_src/locales/*.toml")}
         manifest = root / "site" / ".scenegrid-site"
         call(self.venv / "bin" / "mkdocs", "build", "--strict", "-d", "plain", cwd=root)
         assert (root / "plain" / manifest.name).read_bytes() == manifest.read_bytes()
@@ -139,8 +140,11 @@ def test_from_a_wheel_that_was_built_from_the_sdist(installation, sources):
     installation.install(wheel)
     shutil.rmtree(sources)
     installation.scenegrid("demo", "--out", "نمایش 1")
-    grid = json.loads((installation.folder / "نمایش 1" / "data" / "grid.json").read_bytes())
+    demo = installation.folder / "نمایش 1"
+    grid = json.loads((demo / "data" / "grid.json").read_bytes())
     assert grid["simulated"] and grid["cells"]
+    built = {path.parent.name for path in demo.glob("*/methodology.html")}
+    assert built == {path.stem for path in CHECKOUT.glob("site_src/locales/*.toml")}
 
     project, said = installation.assert_works()
     assert "is not known" in said and "set SCENEGRID_SOURCE" in said

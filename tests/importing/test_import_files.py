@@ -10,12 +10,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-
-@pytest.fixture(autouse=True)
-def unscored(monkeypatch):
-    """Scoring takes most of a small import's time, and test_import_grid.py covers it."""
-    monkeypatch.setattr("scenegrid.scoring.history.record_history", lambda event: None)
-
+# test_import_grid.py covers the scoring that follows an import.
+pytestmark = pytest.mark.usefixtures("no_history")
 
 FIELDS = ["writer", "writer_provider", "judge", "judge_provider", "beat", "axis", "score"]
 FIELDS += ["draft", "text"]

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from bench import Bench, beats_toml, some_beats, three_makers
+from bench import Bench, beats_toml, in_english_only, some_beats, three_makers
 from measure.rigging import every_format, outcomes, run, sent_by_run, set_budget
 from scenegrid.errors import Exit
 from scenegrid.simulation.cast import Actor
@@ -67,7 +67,7 @@ def test_plain_briefs_are_rated_on_craft_and_one_line_turns_a_track_off(bench):
 
 def test_a_track_in_the_private_folder_reaches_neither_git_nor_the_site(bench, tmp_path):
     add_track(bench, "novel", home="private/tracks")
-    bench.in_english_only()
+    in_english_only(bench.root)
     run(bench, "--batch")
     assert [track["id"] for track in bench.grid()["tracks"]] == ["novel"]
     assert sent_by_run(bench) == []

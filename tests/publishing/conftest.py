@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from bench import Bench, require, scenegrid, some_beats, three_makers
+from bench import Bench, in_english_only, require, scenegrid, some_beats, three_makers
 from loopback import serving
 from publishing.forge import SECRETS, Forge, git
 from publishing.runner import Runner
@@ -23,7 +23,7 @@ def hosted(tmp_path, with_git):
     assert scenegrid("init", tmp_path / "new").exit_code == 0
     shutil.rmtree(tmp_path / "new" / "data")
     shutil.copytree(tmp_path / "new", bench.root, dirs_exist_ok=True)
-    bench.in_english_only()
+    in_english_only(bench.root)
     with serving(bench.world) as bench.base_url, Forge(tmp_path / "origin.git") as forge:
         bench.cast(actors)
         git(bench.root, "init", "--initial-branch", "main")

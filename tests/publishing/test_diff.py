@@ -4,8 +4,7 @@ import shutil
 import pytest
 from markdown import markdown
 
-from bench import Bench, three_makers
-from publishing.conftest import in_english_only
+from bench import Bench, in_english_only, three_makers
 from publishing.forge import git
 from scenegrid.project import bundled
 from scenegrid.repository.report import Section, as_markdown, as_text
