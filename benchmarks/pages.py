@@ -44,16 +44,23 @@ def time_a_reload(project: Project) -> None:
                 time.sleep(0.5)
                 with suppress(httpx.ConnectError):
                     html = client.get("/en/methodology.html").text
-            # What the page's own script does: wait for a newer build, then load again.
-            epoch, request = re.search(r"livereload\((\d+), (\d+)\)", html).groups()
-            start = time.perf_counter()
-            page.write_bytes(page.read_bytes() + b"\nA new sentence.\n")
-            client.get(f"/livereload/{epoch}/{request}")
-            assert "A new sentence." in client.get("/en/methodology.html").text
-            report("`serve`: an edit to its reload", f"{time.perf_counter() - start:.1f} s", "", "")
+            html = _reload(client, html, page, b"\nA new sentence.\n", "the site's words")
+            assert "A new sentence." in html
+            _reload(client, html, project.data / "benchmark.toml", b"\n# A comment.\n", "`data/`")
         finally:
             server.send_signal(signal.SIGINT)
     shutil.rmtree(project.root / "site_src")
+
+
+def _reload(client: httpx.Client, html: str, file: Path, addition: bytes, label: str) -> str:
+    """What the page's own script does: wait for a newer build, then load again."""
+    epoch, request = re.search(r"livereload\((\d+), (\d+)\)", html).groups()
+    start = time.perf_counter()
+    file.write_bytes(file.read_bytes() + addition)
+    client.get(f"/livereload/{epoch}/{request}")
+    html = client.get("/en/methodology.html").text
+    report(f"`serve`, after an edit to {label}", f"{time.perf_counter() - start:.1f} s", "", "")
+    return html
 
 
 @click.command()
