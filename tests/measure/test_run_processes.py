@@ -157,8 +157,9 @@ def test_after_a_storm_the_grid_equals_the_fault_free_one(tmp_path):
     concurrency = 8 if full else 4
     actors = every_format(concurrency=concurrency, timeout=3 if full else 1.5)
     if full:
-        actors += [replace(actor, id=f"{actor.id}-b", roles=("writer",)) for actor in actors]
-        actors.append(replace(actors[0], id="extra-1", provider="extra", roles=("writer",)))
+        writer = {"roles": ("writer",), "model": None, "version": ""}
+        actors += [replace(actor, id=f"{actor.id}-b", **writer) for actor in actors]
+        actors.append(replace(actors[0], id="extra-1", provider="extra", **writer))
     calm, bench = (Bench(tmp_path / name, actors, beats) for name in ("calm", "storm"))
     run(calm)
     set_budget(bench, 1000)
